@@ -1,0 +1,60 @@
+"""Data and fitted models for simulated students. Nothing here uses the grader."""
+
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.datasets import load_breast_cancer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+MODELS = ("logistic", "forest", "boosting", "float32")
+
+
+class Split(NamedTuple):
+    labels: np.ndarray
+    scores: np.ndarray
+
+
+class World(NamedTuple):
+    validation: Split
+    test: Split
+
+
+def generated(rng: np.random.Generator, rows: int, prevalence: float) -> tuple[np.ndarray, np.ndarray]:
+    features = rng.normal(size=(rows, 6))
+    logit = features @ rng.uniform(0.3, 1.1, 6) + 0.5 * features[:, 0] * features[:, 1]
+    noisy = logit + rng.logistic(size=rows)
+    return features, (expit(noisy) > np.quantile(expit(noisy), 1 - prevalence)).astype(int)
+
+
+def cancer() -> tuple[np.ndarray, np.ndarray]:
+    features, benign = load_breast_cancer(return_X_y=True)
+    return features, 1 - benign
+
+
+def bank(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    frame = pd.read_csv(path, sep=";")
+    return pd.get_dummies(frame.drop(columns=["y", "duration"])).to_numpy(float), (frame["y"] == "yes").to_numpy(int)
+
+
+def fitted(features: np.ndarray, labels: np.ndarray, model: str, rows: int, seed: int) -> World:
+    """Hold out `rows` rows each for validation and test, and fit on the rest."""
+    train, rest = train_test_split(np.arange(len(labels)), test_size=2 * rows, stratify=labels, random_state=seed)
+    splits = train_test_split(rest, test_size=rows, stratify=labels[rest], random_state=seed)
+    estimator = make_pipeline(StandardScaler(), LogisticRegression(max_iter=500))
+    if model == "forest":
+        estimator = RandomForestClassifier(100, random_state=seed)
+    elif model == "boosting":
+        estimator = HistGradientBoostingClassifier(random_state=seed)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        estimator.fit(features[train], labels[train])
+    kind = np.float32 if model == "float32" else np.float64
+    return World(*(Split(labels[part], estimator.predict_proba(features[part])[:, 1].astype(kind)) for part in splits))

@@ -1,0 +1,18 @@
+"""Grades coursework on evaluating binary classifiers. `check`, `save` and `grade` are the Python API."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grader.api import check, grade, save
+
+__version__ = "0.1.0"
+__all__ = ["check", "grade", "save"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `grader --help` does not pay for numpy and pydantic.
+    if name in __all__:
+        from grader import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'grader' has no attribute {name!r}")

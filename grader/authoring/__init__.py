@@ -1,0 +1,1 @@
+"""Scaffolds, verifies and releases assignments. The only layer that uses scikit-learn."""

@@ -1,0 +1,79 @@
+"""Copies of this grader that travel with a course. None holds the built-in course, whose keys a copy may share."""
+
+import base64
+import hashlib
+import io
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib import metadata
+from pathlib import Path
+
+from grader import __version__
+from grader.course.folder import PACKAGE
+from grader.model.errors import UsageError
+
+WHEEL = f"classification_grader-{__version__}-py3-none-any.whl"
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """Zip without dates, so that the same files give the same bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.create_system, entry.external_attr = 3, (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def source_files() -> dict[str, bytes]:
+    paths = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*") if path.is_file())
+    return {
+        f"grader/{path.as_posix()}": (PACKAGE / path).read_bytes()
+        for path in paths
+        if path.parts[0] != "builtin" and "__pycache__" not in path.parts
+    }
+
+
+def wheel() -> bytes:
+    """Rebuild a wheel from the installed files, which needs neither the source tree nor a network."""
+    about, info = metadata.metadata("classification-grader"), f"classification_grader-{__version__}.dist-info"
+    keys = ("Name", "Summary", "Requires-Python", "Provides-Extra", "Requires-Dist")
+    lines = [
+        "Metadata-Version: 2.1",
+        f"Version: {__version__}",
+        *(f"{key}: {value}" for key in keys for value in about.get_all(key) or ()),
+    ]
+    files = source_files() | {
+        f"{info}/METADATA": "".join(f"{line}\n" for line in lines).encode(),
+        f"{info}/WHEEL": b"Wheel-Version: 1.0\nGenerator: grader\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/entry_points.txt": b"[console_scripts]\ngrader = grader.cli:run\n",
+    }
+    hashes = {
+        name: base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+        for name, content in files.items()
+    }
+    record = "".join(f"{name},sha256={hashes[name]},{len(content)}\n" for name, content in files.items())
+    return zipped({**files, f"{info}/RECORD": f"{record}{info}/RECORD,,\n".encode()})
+
+
+def require_empty(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UsageError(
+            f"{out} already exists and is not an empty folder. Name a new one, so that no old file goes out with it."
+        )
+
+
+@contextmanager
+def new_folder(out: Path) -> Iterator[Path]:
+    """Give a place to write, which becomes `out` only if all goes well."""
+    require_empty(out)
+    out.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.resolve().parent, prefix=".") as stage:
+        yield Path(stage)
+        out.mkdir(exist_ok=True)
+        for entry in Path(stage).iterdir():
+            shutil.move(entry, out)

@@ -1,0 +1,73 @@
+"""`grader release`: writes the students' course, built by allow-list from the private one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from grader.authoring import bundling
+from grader.authoring.notebook import notebook
+from grader.authoring.starter import student_files, write_new
+from grader.classroom import workers
+from grader.classroom.spreadsheet import file_names
+from grader.course.assignment import Assignment, Plan, load
+from grader.course.folder import Course
+from grader.course.sources import Source
+from grader.render.handout import handout_page
+
+
+def _public_data(name: str, source: Source) -> dict[str, Any]:
+    spec = source.spec.model_dump(exclude_defaults=True, exclude={"train", "test", "solution", "fixed"})
+    if source.table is None:
+        return spec
+    return spec | {"file": f"{name}.csv"} | ({"sealed": sorted(source.dataset.sealed)} if source.dataset.sealed else {})
+
+
+def public_course(assignment: Assignment) -> dict[str, bytes]:
+    """Write the assignment and its rubric afresh, so that not even a comment comes along."""
+    plan = assignment.plan
+    data = {name: _public_data(name, source) for name, source in assignment.sources.items()}
+    spec = {"title": plan.spec.title, "intro": plan.spec.intro, "data": data, "question": plan.spec.question}
+    rubric: dict[str, Any] = {"released": True} | ({"variant": assignment.variant} if assignment.variant else {})
+    rubric["tolerance"] = plan.rubric.tolerance.model_dump(exclude_none=True)
+    rubric["question"] = {name: marking.public() for name, marking in plan.markings.items()}
+    return {
+        f"assignments/{plan.id}.toml": tomlkit.dumps(spec).encode(),
+        f"rubrics/{plan.id}.toml": tomlkit.dumps(rubric).encode(),
+    }
+
+
+@dataclass(frozen=True)
+class _Copier:
+    course: Course
+    assignment: str
+    wheel: bytes
+
+    def __call__(self, copy: tuple[str | None, Path]) -> None:
+        student, folder = copy
+        assignment = load(self.course, self.assignment, student)
+        files = public_course(assignment) | student_files(assignment, student, "fixtures", bundling.WHEEL)
+        files["handout.html"] = handout_page(assignment.plan.spec.title, files["handout.md"].decode()).encode()
+        files["starter.ipynb"] = notebook(assignment, files["handout.md"].decode(), student)
+        write_new(folder, files | {bundling.WHEEL: self.wheel})
+
+
+def _died(copy: tuple[str | None, Path]) -> None:
+    raise RuntimeError(f"The process that was writing the copy for {copy[0]} died.")
+
+
+def release(plan: Plan, out: Path, students: list[str]) -> None:
+    """Write one course or, for variants, a folder with one for each student."""
+    with bundling.new_folder(out) as stage:
+        copies: list[tuple[str | None, Path]] = [(None, stage)]
+        if plan.spec.variants:
+            copies = [(student, stage / name) for student, name in zip(students, file_names(students), strict=True)]
+        list(
+            workers.each(
+                _Copier(plan.course, plan.id, bundling.wheel()),
+                copies,
+                workers.worthwhile_jobs(0.04 * len(copies)),
+                _died,
+            )
+        )

@@ -1,0 +1,24 @@
+"""Adds a new assignment's files to a course, once they are known to load."""
+
+import tempfile
+from pathlib import Path
+
+from grader.authoring.starter import write_new
+from grader.course.assignment import Assignment, load
+from grader.course.folder import Course
+from grader.model.errors import UsageError
+
+
+def require_free(folder: Path, names: list[str]) -> None:
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise UsageError(f"{folder / taken[0]} already exists. Choose another id.")
+
+
+def add_assignment(folder: Path, name: str, files: dict[str, bytes]) -> Assignment:
+    require_free(folder, list(files))
+    with tempfile.TemporaryDirectory() as trial:
+        write_new(Path(trial), files)
+        assignment = load(Course(Path(trial)), name, "anyone")
+    (folder / "fixtures").mkdir(parents=True, exist_ok=True)
+    write_new(folder, files)
+    return assignment

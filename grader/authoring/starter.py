@@ -1,0 +1,46 @@
+"""Writes a student's working folder."""
+
+from pathlib import Path
+
+from grader.course.assignment import Assignment
+from grader.course.export import public_tables, templates
+from grader.course.folder import BUILT_IN
+from grader.course.record import RECORD, Record, read_record
+from grader.model.errors import UsageError
+from grader.render.handout import handout
+
+
+def student_files(
+    assignment: Assignment, student: str | None, data_folder: str, wheel: str | None = None
+) -> dict[str, bytes]:
+    text = handout(assignment, data_folder, wheel)
+    return {"handout.md": text.encode(), **public_tables(assignment, data_folder), **templates(assignment, student)}
+
+
+def write_new(folder: Path, files: dict[str, bytes]) -> list[str]:
+    """Write the files that are not there yet, and name the others."""
+    kept = []
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with (folder / name).open("xb") as stream:
+                stream.write(content)
+        except FileExistsError:
+            kept.append(name)
+    return kept
+
+
+def start(assignment: Assignment, folder: Path, student: str | None) -> dict[str, bool]:
+    """Overwrite nothing. Give each file's name, and whether it was written."""
+    course = assignment.plan.course
+    record = Record(
+        course=BUILT_IN if course.is_built_in else str(course.place), assignment=assignment.plan.id, student=student
+    )
+    if (earlier := read_record(folder)) not in (None, record) and earlier:
+        raise UsageError(
+            f'{folder} was started for "{earlier.assignment}" of the course {earlier.course}, or for another student. '
+            "Name a new folder."
+        )
+    files = student_files(assignment, student, "data")
+    kept = write_new(folder, {**files, RECORD: record.model_dump_json().encode()})
+    return {name: name not in kept for name in files}

@@ -1,0 +1,179 @@
+"""`grader verify`: grades a flawless solution and several empty ones before any student is graded."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from grader.authoring.inspection import Remark, inspect_data
+from grader.authoring.reference import MODELS, Trainer, features_of
+from grader.authoring.solution import Solver, out_of_fold
+from grader.authoring.soundness import inspect_questions
+from grader.course.assignment import Assignment, Plan, load
+from grader.course.datasets import REFERENCE
+from grader.course.export import templates
+from grader.engine.grading import mark
+from grader.model.data import Dataset, Floats
+from grader.model.errors import UnsoundError
+from grader.model.report import Report
+from grader.model.submission import File, Submission
+from grader.model.text import points, show
+from grader.render.terminal import Line, plain
+
+SAMPLE_STUDENTS = ("sample-1", "sample-2")
+
+
+@dataclass
+class Verification:
+    plan: Plan
+    remarks: list[Remark] = field(default_factory=list)
+    earnings: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def is_sound(self) -> bool:
+        return not any(remark.is_fault for remark in self.remarks)
+
+    def lines(self) -> Iterator[Line]:
+        plan = self.plan
+        automatic = sum(
+            plan.markings[name].points for name, question in plan.questions.items() if question.kind != "text"
+        )
+        yield Line(
+            f"{plan.id}: {'sound' if self.is_sound else 'NOT sound'}", "bold green" if self.is_sound else "bold red"
+        )
+        yield from (
+            Line(who, indent=2, right=f"{points(score)} / {points(automatic)}") for who, score in self.earnings.items()
+        )
+        yield from remark_lines(self.remarks)
+
+
+def remark_lines(remarks: list[Remark]) -> Iterator[Line]:
+    for remark in sorted(dict.fromkeys(remarks), key=lambda remark: not remark.is_fault):
+        yield Line(
+            f"{'Fault' if remark.is_fault else 'Warning'}: {remark.where}: {remark.message}",
+            "red" if remark.is_fault else "yellow",
+        )
+
+
+def _noise(data: Dataset) -> Floats:
+    return np.random.default_rng(0).random(len(data.ids))
+
+
+def _copied_labels(data: Dataset) -> Floats:
+    scores = _noise(data)
+    for split in set(data.labels) - data.sealed:
+        scores[data.splits[split]] = 0.1 * scores[data.splits[split]] + 0.9 * data.labels[split]
+    return scores
+
+
+class _Trial:
+    """Hands in one assignment's solution with one kind of predictions after another."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self.assignment, questions = assignment, assignment.plan.questions
+        fitted = {request.data.name for request in assignment.requests}
+        self.features = {name: features_of(assignment.sources[name]) for name in fitted}
+        self.trainers = {}
+        for name in fitted:
+            data = assignment.data[name]
+            split = next(split for split in data.labels if split not in data.sealed)
+            self.trainers[name] = Trainer.of(self.features[name], data.splits[split], data.labels[split])
+        selections = {
+            name: getattr(question, "data", "") for name, question in questions.items() if question.kind == "selection"
+        }
+        self.folds = {
+            name: out_of_fold(questions[name], assignment.data[data], self.trainers[data])
+            for name, data in selections.items()
+        }
+        self.predicted = [data for data in assignment.data.values() if data.predictions]
+
+    def solver(self, scores: Callable[[Dataset], Floats]) -> Solver:
+        raw = {data.name: (data, scores(data)) for data in self.predicted}
+        return Solver(
+            self.assignment,
+            {name: (p >= 0.5) * 1.0 if data.output == "label" else p for name, (data, p) in raw.items()},
+            self.folds,
+        )
+
+    def solved(self, scores: Callable[[Dataset], Floats]) -> Report:
+        return mark(self.assignment, self.solver(scores).submission())
+
+    def stock(self, model: str) -> Report:
+        return self.solved(lambda data: self.trainers[data.name].predict(model))
+
+    def own_reference(self, data: Dataset) -> Floats:
+        table = self.assignment.sources[data.name].table
+        column = table.find(REFERENCE) if table else None
+        return (
+            np.nan_to_num(table.numbers(column), nan=0.5)
+            if table and column is not None
+            else self.trainers[data.name].predict("logistic regression")
+        )
+
+    def unworked(self) -> Iterator[tuple[str, Report]]:
+        blanks = tuple(File.of(name, content) for name, content in templates(self.assignment, None).items())
+        yield "the untouched template", mark(self.assignment, Submission(blanks))
+        if self.predicted:
+            constant = self.solver(lambda data: np.full(len(data.ids), 0.25))
+            yield "constant predictions alone", mark(self.assignment, constant.submission({}))
+
+
+def _shortfalls(solved: Report) -> Iterator[Remark]:
+    for result in solved.questions:
+        for part in result.fields if result.kind != "text" else ():
+            if part.status == "correct":
+                continue
+            message = (
+                f"scikit-learn gives {show(part.given, 8)} for {part.name}, which is marked {part.status}. "
+                f"{part.message}"
+            )
+            if result.kind == "model":
+                message = (
+                    "No stock model earns its full marks. "
+                    f"{part.working} Lower the bar, or put your own model's scores in a column {REFERENCE}."
+                )
+            yield Remark(True, f'question "{result.id}"', message)
+
+
+def _verify_one(assignment: Assignment, verification: Verification, *, in_full: bool) -> None:
+    trial = _Trial(assignment)
+    reports = {"a flawless solution": trial.stock("logistic regression")}
+    if trial.predicted and (in_full or any(_shortfalls(reports["a flawless solution"]))):
+        reports = {f"right answers from a {model}": trial.stock(model) for model in MODELS if model != "prior"}
+        best = max([*reports.values(), trial.solved(trial.own_reference)], key=lambda report: report.score or 0)
+        reports = {"a flawless solution": best, **reports}
+    solved = reports["a flawless solution"]
+    verification.remarks += [*_shortfalls(solved), *inspect_questions(assignment, solved)]
+    if trial.predicted and in_full:
+        reports["right answers from random scores"] = trial.solved(_noise)
+        reports["right answers from copied labels"] = trial.solved(_copied_labels)
+        if (reports["right answers from random scores"].score or 0) >= (solved.score or 0):
+            verification.remarks.append(
+                Remark(False, "assignment", "Random scores can earn every mark. Add a model question.")
+            )
+    for who, report in trial.unworked():
+        reports[who] = report
+        if report.score:
+            verification.remarks.append(Remark(True, "assignment", f"{points(report.score)} points go to {who}."))
+    for name, source in assignment.sources.items():
+        verification.remarks += inspect_data(source, trial.features.get(name))
+    verification.earnings = verification.earnings or {who: report.score or 0 for who, report in reports.items()}
+
+
+def verify(plan: Plan, *, in_full: bool = True) -> Verification:
+    """Check an assignment, or a sample of its variants. Only `in_full` shows what other models would earn."""
+    plan.require_private()
+    verification = Verification(plan)
+    for number, student in enumerate(SAMPLE_STUDENTS if plan.spec.variants else (None,)):
+        _verify_one(load(plan.course, plan.id, student), verification, in_full=in_full and not number)
+    return verification
+
+
+def require_sound(plan: Plan) -> list[Remark]:
+    """Give the warnings, or raise if there is a fault."""
+    verification = verify(plan, in_full=False)
+    if not verification.is_sound:
+        raise UnsoundError(
+            f"{plan.id} is not sound, so nothing was written.\n{plain(remark_lines(verification.remarks)).rstrip()}"
+        )
+    return verification.remarks

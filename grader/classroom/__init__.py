@@ -1,0 +1,1 @@
+"""A whole class: downloads, markers, gradebooks and analysis."""

@@ -1,0 +1,102 @@
+"""Fills in the platform's own export. A student without a finished mark is left out, so no grade is erased."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.classroom.roster import Person, Roster
+from grader.classroom.spreadsheet import sheet_text
+from grader.course.assignment import Plan
+from grader.model.errors import UnreadableError, UsageError
+from grader.model.text import listed, points, squash
+from grader.reading.files import decode
+from grader.reading.numbers import parse_number
+
+_NO_GRADE = ("", "-", "needs grading", "needs marking", "in progress")
+_NOT_OURS = ("ex", "n/a", "exempt")
+
+
+@dataclass(frozen=True)
+class Gradebook:
+    roster: Roster
+    column: int
+    factor: float
+    cells: list[list[str]]
+
+    @property
+    def file_name(self) -> str:
+        # Blackboard's tab-separated download is text that goes by the name of a workbook.
+        is_tabbed = self.roster.table.separator == "\t"
+        return "gradebook" + (".csv" if not is_tabbed else ".xls" if self.roster.platform == "blackboard" else ".tsv")
+
+    def standing(self, person: Person) -> str:
+        """Give the grade that the export already holds for someone, if any."""
+        cell = "" if person.row is None else self.cells[person.row][self.column].strip()
+        return "" if cell.lower().startswith(_NO_GRADE[2:]) or cell in _NO_GRADE else cell
+
+    def is_excused(self, person: Person) -> bool:
+        return self.standing(person).lower() in _NOT_OURS
+
+    def filled(self, scores: dict[int, float]) -> bytes:
+        table, sheet = self.roster.table, self.roster.sheet
+        mark = "," if table.separator == ";" or "," in sheet.out_of(self.column) else "."
+        rows = [list(table.header), *(self.cells[row] for row in sheet.heading_rows)]
+        for row, score in sorted(scores.items()):
+            rows.append([*self.cells[row]])
+            rows[-1][self.column] = points(score * self.factor).replace(".", mark)
+        kept = sorted({*sheet.kept, self.column})
+        text = sheet_text(
+            ([row[column] for column in kept] for row in rows), table.separator, quote_all=_quotes_all(self.roster.path)
+        )
+        return text.encode(table.encoding)
+
+
+def _quotes_all(path: Path) -> bool:
+    content = path.read_bytes()
+    return not content.startswith(b"PK") and decode(content)[0].startswith('"')
+
+
+def _column(roster: Roster, plan: Plan, named: str | None) -> int:
+    header, columns = roster.table.header, roster.sheet.grades
+    if named:
+        columns = [c for c in columns if squash(header[c]) == squash(named)] or [
+            c for c in columns if _title(header[c]) == squash(named)
+        ]
+    elif len(columns) > 1:
+        columns = [column for column in columns if _title(header[column]) in (squash(plan.id), squash(plan.spec.title))]
+    elif columns and _title(header[columns[0]]) not in ("grade", squash(plan.id), squash(plan.spec.title)):
+        # The only column may be last week's, if this assignment is not in the gradebook yet.
+        students = [person.row for person in roster.people if person.row is not None]
+        cells = roster.table.texts(columns[0])
+        columns = [] if any(cells[row].strip()[:1].isdigit() for row in students) else columns
+    if len(columns) != 1:
+        options = listed((f'"{header[column]}"' for column in roster.sheet.grades), "or", 30)
+        raise UsageError(
+            f"Say with --column which column of {roster.path.name} takes the marks: {options}."
+            if options
+            else f"{roster.path.name} has no column for grades. "
+            "Create the assignment in the gradebook, and export it again."
+        )
+    return columns[0]
+
+
+def _title(heading: str) -> str:
+    return squash(re.split(r" \(\d+\)$| \[Total Pts| Points Grade| ?\|\d+$", heading)[0])
+
+
+def open_gradebook(roster: Roster, plan: Plan, named: str | None, scale: bool | None) -> Gradebook | None:
+    """Settle the column and its scale before anything is graded. A plain roster has no gradebook."""
+    if roster.platform == "plain":
+        return None
+    column = _column(roster, plan, named)
+    try:
+        out_of = parse_number(roster.sheet.out_of(column), "decimal")
+    except UnreadableError:
+        out_of = None
+    if out_of is not None and abs(out_of - plan.max_score) > 0.005 and scale is None:
+        raise UsageError(
+            f'"{roster.table.header[column]}" is out of {points(out_of)}, and this assignment out of '
+            f"{points(plan.max_score)}. "
+            "Pass --scale to convert the marks, or --no-scale to write them as they are."
+        )
+    return Gradebook(roster, column, out_of / plan.max_score if out_of and scale else 1, roster.table.rows())

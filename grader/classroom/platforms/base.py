@@ -1,0 +1,73 @@
+"""What each platform's module provides."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from grader.model.submission import File
+
+if TYPE_CHECKING:
+    from grader.reading.table import Table
+
+
+class Author(NamedTuple):
+    ids: tuple[str, ...]
+    name: str = ""
+
+
+@dataclass(slots=True)
+class Upload:
+    """One attempt in a download."""
+
+    authors: tuple[Author, ...]
+    files: list[File] = field(default_factory=list)
+    time: datetime | None = None
+    late: bool = False
+    team: str = ""
+    """Shared by the members of a group who each got their own copy of its files."""
+    other_ids: tuple[str, ...] = ()
+    """Other ways to read a file name that is ambiguous without a roster."""
+
+
+class Download(NamedTuple):
+    uploads: list[Upload]
+    strays: list[File]
+    """Files that belong to nobody."""
+
+
+class Sheet(NamedTuple):
+    """Where things are in a gradebook export."""
+
+    ids: list[int]
+    """The columns of ids. The first names the student, and is the one that the platform's downloads use."""
+    names: list[int]
+    grades: list[int]
+    """The columns that could take the marks."""
+    kept: list[int]
+    """The other columns that the import needs. Stale grades in the rest must not be uploaded again."""
+    heading_rows: Sequence[int] = ()
+    """Rows below the header that are not students."""
+    out_of: Callable[[int], str] = lambda _: ""
+    """The maximum of a grade column, as written."""
+    clean_id: Callable[[str], str] = str.strip
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str
+    download: Callable[[Sequence[File]], Download]
+    sheet: Callable[["Table"], Sheet | None]
+
+
+def found(table: "Table", *names: str) -> list[int]:
+    return list(dict.fromkeys(column for name in names if (column := table.find(name)) is not None))
+
+
+def latest(uploads: Sequence[Upload]) -> list[Upload]:
+    """Keep each author's last attempt."""
+    return list(
+        {
+            upload.authors[0].ids: upload for upload in sorted(uploads, key=lambda upload: upload.time or datetime.min)
+        }.values()
+    )

@@ -1,0 +1,45 @@
+"""Writes files that Excel and Windows take as they are meant."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+
+from grader.model.text import csv_text, printable
+
+_LONGEST_CELL = 30_000  # Excel holds 32,767 characters.
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠](?![\d.,]*\Z)")
+_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def as_text(cell: object) -> object:
+    """Keep a spreadsheet from running someone's text as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    text = printable(
+        cell if len(cell) <= _LONGEST_CELL else f"{cell[:_LONGEST_CELL]} … (cut; the feedback page has it all)"
+    )
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def sheet_text(rows: Iterable[Iterable[object]], separator: str = ",", *, quote_all: bool = False) -> str:
+    return csv_text((map(as_text, row) for row in rows), separator, end="\r\n", quote_all=quote_all)
+
+
+def sheet_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    """Without the byte-order mark, Excel garbles every accent."""
+    return sheet_text(rows).encode("utf_8_sig")
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{value:.4f}".rstrip("0").rstrip(".")
+
+
+def file_names(students: Iterable[str]) -> Iterator[str]:
+    """Give each student a file name that is valid everywhere, and distinct even where case is ignored."""
+    taken: set[str] = set()
+    for student in students:
+        name = re.sub(r"[^\w@.\-]+", "_", student).lstrip(".-").rstrip(".")[:50]
+        if name != student or not name or name.casefold() in taken or _DEVICES.fullmatch(name):
+            name = f"{name.replace('.', '_') or 'student'}-{hashlib.sha256(student.encode()).hexdigest()[:8]}"
+        taken.add(name.casefold())
+        yield name

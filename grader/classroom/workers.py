@@ -1,0 +1,98 @@
+"""Runs a function over many items, in order, so that a worker's death costs only the item that caused it."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ProcessPoolExecutor
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+_work: dict[str, Any] = {}
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else min(os.cpu_count() or 1, 60)
+
+
+def worthwhile_jobs(seconds: float) -> int:
+    """Use as many cores as the estimated work repays: a spawned worker must import everything again."""
+    return max(1, min(cores(), int(seconds / (0.06 if START_METHOD == "fork" else 0.8))))
+
+
+def _start(function: Callable[[Any], Any]) -> None:
+    import multiprocessing
+    import signal
+    import threading
+
+    def follow_parent() -> None:
+        # An orphan would go on writing, and would keep the output folder's lock.
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
+    _work["function"] = function
+
+
+def _run(items: Sequence[Any]) -> list[Any]:
+    return [_work["function"](item) for item in items]
+
+
+def _pool(function: Callable[[Any], Any], jobs: int) -> "ProcessPoolExecutor":
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(jobs, multiprocessing.get_context(START_METHOD), _start, (function,))
+
+
+def _one_by_one(
+    function: Callable[[Item], Result], items: Sequence[Item], died: Callable[[Item], Result]
+) -> Iterator[Result]:
+    from concurrent.futures import BrokenExecutor
+
+    waiting = deque(items)
+    while waiting:
+        with _pool(function, 1) as pool:
+            try:
+                while waiting:
+                    yield from pool.submit(_run, [waiting[0]]).result()
+                    waiting.popleft()
+            except BrokenExecutor:
+                yield died(waiting.popleft())
+
+
+def each(
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int, died: Callable[[Item], Result]
+) -> Iterator[Result]:
+    if jobs == 1:
+        yield from map(function, items)
+        return
+    from concurrent.futures import BrokenExecutor
+
+    size = max(1, min(64, len(items) // (jobs * 16)))
+    done = sent = 0
+    while done < len(items):
+        running: deque[Future[list[Result]]] = deque()
+        pool = _pool(function, jobs)
+        try:
+            while done < len(items):
+                # Few results wait at a time, so memory does not grow with the class.
+                while sent < len(items) and len(running) < 4 * jobs:
+                    running.append(pool.submit(_run, items[sent : sent + size]))
+                    sent += size
+                results = running.popleft().result()
+                done += len(results)
+                yield from results
+        except BrokenExecutor:
+            pass
+        finally:
+            pool.shutdown(cancel_futures=True)
+        yield from _one_by_one(function, items[done:sent], died)
+        done = sent

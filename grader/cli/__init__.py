@@ -1,0 +1,68 @@
+"""The `grader` command. Each command imports what it needs when it runs, so `--help` loads only click."""
+
+import gc
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from grader import __version__
+from grader.cli import author, lms, staff, student
+from grader.model.errors import UnsoundError, UsageError
+from grader.model.text import printable
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except UsageError as error:
+            message, code = str(error), 1 if isinstance(error, UnsoundError) else 2
+        except OSError as error:
+            message, code = (
+                f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}",
+                2 if error.filename and error.errno != 28 else 3,
+            )
+        except Exception:
+            import traceback
+
+            message, code = f"{traceback.format_exc()}The grader itself failed. No mark was given.", 3
+        click.echo(f"Error: {printable(message)}", err=True)
+        raise click.exceptions.Exit(code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__)
+def main() -> None:
+    """Grade coursework on evaluating binary classifiers. To see it work, run `grader demo`.
+
+    \b
+    Exit codes: 0 done; 1 a wrong or unreadable submission, or an unsound assignment;
+    2 bad usage or a broken course; 3 the grader itself failed.
+    """
+
+
+for _module in (student, staff, author, lms):
+    for _command in _module.COMMANDS:
+        main.add_command(_command)
+
+
+def run() -> None:
+    """Start the command as a process of its own."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # Marking has no use for BLAS threads, and start-up makes many objects but no garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
+    try:
+        main(prog_name="grader")
+    finally:
+        gc.freeze()  # Spares a last collection, of objects that the exit frees anyway.

@@ -1,0 +1,52 @@
+"""Options and steps that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from grader.course.assignment import Plan
+    from grader.model.view import View
+
+EXISTING = click.Path(exists=True, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+COURSE_HELP = "The course's folder or zip. By default $GRADER_COURSE, else this folder, else the built-in course."
+id_argument = click.argument("assignment", metavar="ID")
+course_option = click.option("--course", envvar="GRADER_COURSE", metavar="DIR", help=COURSE_HELP)
+student_option = click.option("--student", metavar="ID", help="Whose work or variant this is.")
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "json", "markdown", "html"]),
+    default="text",
+    show_default=True,
+)
+
+
+def private_plan(course: str | None, assignment: str) -> "Plan":
+    from grader.course.assignment import load_plan
+    from grader.course.folder import Course
+
+    plan = load_plan(Course.find(course), assignment)
+    plan.require_private()
+    return plan
+
+
+def show(view: "View", output_format: str) -> None:
+    if output_format == "text":
+        from grader.render import terminal
+
+        terminal.print_lines(terminal.feedback(view))
+    else:
+        from grader.render.formats import render
+
+        click.echo(render(view, output_format), nl=False)
+
+
+def say(*lines: str) -> None:
+    from grader.model.text import printable
+
+    click.echo(printable("\n".join(lines)))

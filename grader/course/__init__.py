@@ -1,0 +1,1 @@
+"""Loads and cross-checks an assignment, its rubric and its fixtures."""

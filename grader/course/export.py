@@ -1,0 +1,60 @@
+"""The data and the blank files that students get."""
+
+import json
+
+from grader.course.assignment import Assignment
+from grader.course.sources import Source
+from grader.model.data import WHOLE
+from grader.model.text import csv_text
+from grader.reading.submission import ANSWERS
+
+
+def public_table(source: Source) -> bytes | None:
+    """Write a data set without its secret columns, and with the sealed rows' outcomes left empty."""
+    table, data, spec = source.table, source.dataset, source.spec
+    if table is None:
+        return None
+    from grader.course.tables import as_csv, column
+
+    columns = {name: table.texts(column(table, name)) for name in data.header}
+    labels, *outcomes = (
+        columns[table.header[column(table, name)]] for name in (spec.columns.label, *spec.sealed_columns)
+    )
+    for split, rows in data.splits.items():
+        is_sealed = split in data.sealed
+        written = [""] * len(rows) if is_sealed else [data.classes[label] for label in data.labels[split].tolist()]
+        edits = [(labels, written), *((cells, written) for cells in outcomes if is_sealed)]
+        if split != WHOLE:
+            edits.append((columns[table.header[column(table, spec.columns.split)]], [split] * len(rows)))
+        for cells, texts in edits:
+            for row, text in zip(rows.tolist(), texts, strict=True):
+                cells[row] = text
+    return as_csv(columns)
+
+
+def public_tables(assignment: Assignment, folder: str) -> dict[str, bytes]:
+    return {
+        f"{folder}/{name}.csv": table for name, source in assignment.sources.items() if (table := public_table(source))
+    }
+
+
+def answers_text(answers: object, student: str | None, variant: str | None) -> str:
+    about = {"student": student, "variant": variant}
+    return (
+        json.dumps(
+            {**{key: value for key, value in about.items() if value}, "answers": answers}, indent=2, ensure_ascii=False
+        )
+        + "\n"
+    )
+
+
+def templates(assignment: Assignment, student: str | None) -> dict[str, bytes]:
+    files = {}
+    if assignment.form.blanks or assignment.variant:
+        files[ANSWERS] = answers_text(assignment.form.template(), student, assignment.variant).encode()
+    for request in assignment.requests:
+        ids, columns = request.data.ids.to_pylist(), request.columns or (request.data.output,)
+        files[request.file] = csv_text(
+            [["id", *columns], *([ids[row]] + [""] * len(columns) for row in request.rows.tolist())]
+        ).encode()
+    return files

@@ -1,0 +1,104 @@
+"""A course on disk: a folder, or a zip of one, with `assignments/`, `rubrics/` and `fixtures/`."""
+
+import re
+import sys
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from grader.model.errors import CourseError, UnreadableError, UsageError
+from grader.model.text import suggestion
+from grader.reading.files import decode
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+BUILT_IN = "built-in"
+PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel holds the built-in course inside the package. In an editable install it is the checkout itself.
+_BUILT_IN_PLACE = PACKAGE / "builtin" if (PACKAGE / "builtin").is_dir() else PACKAGE.parent
+
+
+def _is_course(folder: Any) -> bool:
+    return bool((folder / "assignments").is_dir() and (folder / "rubrics").is_dir())
+
+
+def check_id(assignment: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9]([\w.\-]{0,78}\w)?", assignment, re.ASCII):
+        raise UsageError(f'"{assignment}" cannot be an assignment id. Use letters, digits and hyphens, as in lab-3.')
+    return assignment
+
+
+@dataclass(frozen=True)
+class Course:
+    place: Path
+    cache: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def find(cls, named: str | Path | None = None) -> "Course":
+        """Take the named course, else the current folder if it is one, else the built-in course."""
+        if named is None and _is_course(Path.cwd()):
+            return cls(Path.cwd().resolve())
+        if named in (None, BUILT_IN):
+            if not _is_course(_BUILT_IN_PLACE):
+                raise UsageError(
+                    "This copy of the grader has no built-in course. "
+                    "Work in your course's folder, or name it with --course."
+                )
+            return cls(_BUILT_IN_PLACE)
+        return cls(Path(str(named)).expanduser().resolve())
+
+    def __reduce__(self) -> tuple[type["Course"], tuple[Path]]:
+        return Course, (self.place,)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.place == _BUILT_IN_PLACE
+
+    @cached_property
+    def name(self) -> str:
+        return BUILT_IN if self.is_built_in else str(self._root.name)
+
+    @cached_property
+    def _root(self) -> Any:
+        roots: list[Any] = [self.place]
+        if self.place.is_file():
+            import io
+            import zipfile
+
+            if zipfile.is_zipfile(self.place):
+                archive = zipfile.ZipFile(io.BytesIO(self.place.read_bytes()))
+                archive.filename = self.place.stem
+                top = zipfile.Path(archive)
+                roots = [top, *(inner for inner in top.iterdir() if inner.is_dir() and inner.name != "__MACOSX")]
+        for root in roots:
+            if _is_course(root):
+                return root
+        raise UsageError(f"{self.place} is not a course: it needs the folders assignments/ and rubrics/.")
+
+    def ids(self) -> list[str]:
+        names = [entry.name for entry in (self._root / "assignments").iterdir()]
+        return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml") and name[0] != ".")
+
+    def require(self, assignment: str) -> None:
+        if assignment not in self.ids():
+            raise UsageError(
+                f'The course "{self.name}" has no assignment "{assignment}". {suggestion(assignment, self.ids())}'
+            )
+
+    def read(self, name: str) -> bytes:
+        file = self._root / name
+        if not file.is_file():
+            raise CourseError(f"{name}: there is no such file in the course {self.name}.")
+        content: bytes = file.read_bytes()
+        return content
+
+    def toml(self, name: str) -> dict[str, Any]:
+        try:
+            document: dict[str, Any] = tomllib.loads(decode(self.read(name))[0])
+        except (tomllib.TOMLDecodeError, UnreadableError) as error:
+            raise CourseError(f"{name}: not valid TOML: {error}") from None
+        return document

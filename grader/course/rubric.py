@@ -1,0 +1,60 @@
+"""The format of `rubrics/<id>.toml`: how an assignment is marked. It is private."""
+
+from collections.abc import Collection
+from typing import Any
+
+from pydantic import AwareDatetime, Field, field_validator
+
+from grader.generators.tables import Generator
+from grader.metrics.tolerance import Tolerance
+from grader.model.schema import Schema
+
+
+class LatePolicy(Schema):
+    due: AwareDatetime = Field(description="With its offset, as in 2027-03-04T17:00:00-05:00.")
+    per_day: float = Field(ge=0, le=1, description="The share of the assignment's points lost for each day begun.")
+    at_most: float = Field(default=1, ge=0, le=1, description="The largest share that can be lost.")
+    grace_minutes: float = Field(default=0, ge=0)
+    zone: str | None = Field(default=None, description="The zone of a download's times, such as America/New_York.")
+    extensions: dict[str, AwareDatetime] = Field(default_factory=dict, description="Later due times, by student.")
+
+    @field_validator("zone")
+    @classmethod
+    def _is_a_zone(cls, zone: str) -> str:
+        from zoneinfo import ZoneInfo
+
+        try:
+            ZoneInfo(zone)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f'is "{zone}"; use a name such as "Europe/London"') from None
+        return zone
+
+
+class Rubric(Schema):
+    secret: str | None = Field(default=None, min_length=16, description="Seeds generated data and variants.")
+    tolerance: Tolerance = Field(default_factory=Tolerance)
+    late: LatePolicy | None = None
+    generate: dict[str, Generator] = Field(default_factory=dict, description="By data: how to draw it afresh.")
+    released: bool = Field(default=False, description="Set by `grader release`: this rubric holds no secrets.")
+    variant: str | None = Field(default=None, description="Set by `grader release`: whose data this is.")
+    question: dict[str, Any] = Field(default_factory=dict)
+
+
+def entries_by_id(tables: dict[str, Any], ids: Collection[str], prefix: str = "") -> dict[str, Any]:
+    """Undo the nesting that TOML makes of an unquoted id: `[question.06.1]` is table 1 within table 06."""
+    entries: dict[str, Any] = {}
+    for key, table in tables.items():
+        name = prefix + key
+        if not isinstance(table, dict):
+            entries[name] = table
+            continue
+        is_prefix = name not in ids and "points" not in table and all(isinstance(part, dict) for part in table.values())
+        inner = {
+            part: value
+            for part, value in table.items()
+            if is_prefix or any(f"{known}.".startswith(f"{name}.{part}.") for known in ids)
+        }
+        if not inner or len(inner) < len(table):
+            entries[name] = {part: value for part, value in table.items() if part not in inner}
+        entries |= entries_by_id(inner, ids, f"{name}.")
+    return entries

@@ -1,0 +1,122 @@
+"""The format of `assignments/<id>.toml`: what is asked. It is public."""
+
+from collections.abc import Sized
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from grader.metrics.counts import Counts
+from grader.model.data import Output, Words
+from grader.model.schema import Schema
+
+Count = Annotated[int, Field(ge=0)]
+DataName = Annotated[str, Field(pattern=r"^\w[\w\-]*$")]
+
+
+def _inside_fixtures(name: str) -> str:
+    if not name or name.startswith("/") or ".." in name.split("/") or "\\" in name or ":" in name:
+        raise ValueError("must be a path inside fixtures/, such as calls.csv")
+    return name
+
+
+Fixture = Annotated[str, AfterValidator(_inside_fixtures)]
+
+
+class Cells(Schema):
+    tp: Count
+    fp: Count
+    fn: Count
+    tn: Count
+
+
+class Totals(Schema):
+    """Facts from which the student works out the cells."""
+
+    rows: Count
+    positives: Count
+    alerts: Count
+    caught: Count
+
+
+class ColumnNames(Schema):
+    id: str = "id"
+    split: str = "split"
+    label: str = "label"
+    score: str = "score"
+    fold: str = "fold"
+
+
+class DataSpec(Schema):
+    description: str = Field(default="", description="For the handout: what the data is, and whose.")
+    words: Words = Field(default_factory=Words)
+
+    file: Fixture | None = None
+    train: Fixture | None = None
+    test: Fixture | None = None
+    solution: Fixture | None = None
+    counts: Cells | None = None
+    given: Totals | None = None
+    labels: list[Literal[0, 1]] | None = Field(default=None, min_length=1)
+    scores: list[float] | dict[str, list[float]] | None = None
+    splits: list[str] | None = Field(default=None, description="The split of each inline row.")
+
+    columns: ColumnNames = Field(default_factory=ColumnNames)
+    positive: str | int | bool | None = None
+    predictions: str | None = Field(default=None, pattern=r"^\w[\w.\-]*\.csv$")
+    output: Output = "probability"
+    sealed: list[str] | None = Field(default=None, description="Splits whose labels students never get.")
+    sealed_columns: list[str] = Field(default_factory=list, description="Columns that give the label away.")
+    leaderboard: str | None = Field(default=None, description="A sealed split whose result is shown, for no marks.")
+    fixed: bool = Field(default=False, description="Keep this data the same in every variant.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> "DataSpec":
+        kaggle = [self.train, self.test, self.solution]
+        if sum(map(bool, (self.file, any(kaggle), self.counts, self.given, self.labels))) != 1 or any(kaggle) != all(
+            kaggle
+        ):
+            raise ValueError("give exactly one of: file; train, test and solution; counts; given; labels and scores")
+        if not self.is_table and (self.predictions or self.sealed or self.leaderboard or self.positive is not None):
+            raise ValueError("predictions, sealed, leaderboard and positive need data from a file")
+        if self.labels is None and (self.scores is not None or self.splits is not None):
+            raise ValueError("scores and splits go with labels")
+        columns: dict[str, Sized] = {**self.inline_scores, **({"splits": self.splits} if self.splits else {})}
+        for name, column in columns.items():
+            if len(column) != len(self.labels or ()):
+                raise ValueError(f"there are {len(self.labels or ())} labels but {len(column)} values in {name}")
+        if (cells := self.cells) is not None and (min(cells) < 0 or not cells.rows):
+            raise ValueError(f"these numbers cannot all be true: they give TP, FP, FN and TN of {tuple(cells)}")
+        return self
+
+    @property
+    def is_table(self) -> bool:
+        return bool(self.file or self.train)
+
+    @property
+    def fixtures(self) -> list[str]:
+        return [name for name in (self.file, self.train, self.test, self.solution) if name]
+
+    @property
+    def inline_scores(self) -> dict[str, list[float]]:
+        return {"score": self.scores} if isinstance(self.scores, list) else self.scores or {}
+
+    @property
+    def cells(self) -> Counts | None:
+        if given := self.given:
+            fp = given.alerts - given.caught
+            return Counts(given.caught, fp, given.positives - given.caught, given.rows - given.positives - fp)
+        return Counts(self.counts.tp, self.counts.fp, self.counts.fn, self.counts.tn) if self.counts else None
+
+    def with_cells(self, cells: Counts) -> "DataSpec":
+        if self.counts:
+            return self.model_copy(update={"counts": Cells(**cells._asdict())})
+        totals = Totals(rows=cells.rows, positives=cells.positives, alerts=cells.alerts, caught=cells.tp)
+        return self.model_copy(update={"given": totals})
+
+
+class AssignmentSpec(Schema):
+    title: str = Field(min_length=1)
+    intro: str = Field(default="", description="Markdown for the top of the handout.")
+    variants: bool = Field(default=False, description="Give each student their own numbers or data.")
+    data: dict[DataName, DataSpec] = Field(default_factory=dict)
+    question: list[dict[str, Any]] = Field(min_length=1)

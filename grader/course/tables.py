@@ -1,0 +1,94 @@
+"""Gets a data set's whole table: from its fixture, from Kaggle's three files, or freshly drawn."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from grader.course.complaints import blaming
+from grader.course.folder import Course
+from grader.course.spec import DataSpec
+from grader.generators.draws import Draws
+from grader.model.text import csv_text, excerpt, fold, squash, suggestion
+from grader.reading import limits
+from grader.reading.table import Table, read_table
+
+VARIANT_SHARE = 0.8
+_SPLIT_NAMES = {"val": "validation", "valid": "validation", "dev": "validation", "training": "train", "testing": "test"}
+
+
+def split_name(text: str) -> str:
+    return _SPLIT_NAMES.get(fold(text), fold(text))
+
+
+def _read(content: bytes, spec: DataSpec) -> Table:
+    limits.enforce(len(content), limits.TABLE_BYTES, "bytes")
+    return read_table(content, {squash(name) for name in (*spec.columns.model_dump().values(), "usage")})
+
+
+def as_csv(columns: Mapping[str, Sequence[object]]) -> bytes:
+    return csv_text([list(columns), *zip(*columns.values(), strict=True)]).encode()
+
+
+def from_columns(columns: Mapping[str, Sequence[object]], spec: DataSpec) -> Table:
+    """Go through the text that students get, so that they and the grader hold the very same numbers."""
+    return _read(as_csv(columns), spec)
+
+
+def as_columns(table: Table) -> dict[str, list[str]]:
+    return {name: table.texts(index) for index, name in enumerate(table.header) if name}
+
+
+def column(table: Table, name: str, role: str | None = None) -> int:
+    found = table.find(name)
+    if found is None:
+        advice = f' If it has another name, set columns = {{ {role} = "…" }}.' if role else ""
+        raise ValueError(
+            f'there is no column "{name}". {suggestion(name, [name for name in table.header if name])}{advice}'
+        )
+    return found
+
+
+def _fixture(course: Course, name: str, spec: DataSpec, *roles: str) -> tuple[Table, list[int]]:
+    with blaming(f"fixtures/{name}"):
+        table = _read(course.read(f"fixtures/{name}"), spec)
+        return table, [column(table, getattr(spec.columns, role), role) for role in roles]
+
+
+def _kaggle(course: Course, spec: DataSpec) -> Table:
+    train, (_, train_label) = _fixture(course, str(spec.train), spec, "id", "label")
+    test, (test_id,) = _fixture(course, str(spec.test), spec, "id")
+    solution, (solution_id, solution_label) = _fixture(course, str(spec.solution), spec, "id", "label")
+    with blaming(f"fixtures/{spec.solution}"):
+        usage = solution.find(spec.columns.split, "usage")
+        answers = {
+            row[solution_id].strip(): (row[solution_label], "test" if usage is None else row[usage])
+            for row in solution.rows()
+        }
+        ids = [text.strip() for text in test.texts(test_id)]
+        if len(answers) < len(solution):
+            raise ValueError("an id occurs twice")
+        if absent := [text for text in ids if text not in answers]:
+            raise ValueError(f"there is no label for the id {excerpt(absent[0])} of {spec.test}")
+    columns = as_columns(train)
+    for name, values in columns.items():
+        if name == train.header[train_label]:
+            values += [answers[text][0] for text in ids]
+        else:
+            # A column that only the training file has would tell students nothing about the test rows.
+            values += [""] * len(test) if (found := test.find(name)) is None else test.texts(found)
+    own_splits = train.find(spec.columns.split)
+    splits = ["train"] * len(train) if own_splits is None else columns.pop(train.header[own_splits])[: len(train)]
+    return from_columns({**columns, spec.columns.split: splits + [answers[text][1] for text in ids]}, spec)
+
+
+def stored_table(course: Course, spec: DataSpec) -> Table:
+    key = ("table", *spec.fixtures, spec.columns)
+    if key not in course.cache:
+        course.cache[key] = _fixture(course, spec.file, spec)[0] if spec.file else _kaggle(course, spec)
+    table: Table = course.cache[key]
+    return table
+
+
+def sample(table: Table, draws: Draws) -> Table:
+    """Keep four rows in five, each in its own split: a new split would hand one student another's sealed labels."""
+    return table.take(np.sort(draws.order("rows", len(table))[: round(VARIANT_SHARE * len(table))]))

@@ -1,0 +1,1 @@
+"""Marks one submission, and cuts the report down for its audience."""

@@ -1,0 +1,167 @@
+"""The one function that marks a submission, for a self-check, a batch and every hook."""
+
+import traceback
+from collections.abc import Sequence
+from typing import Any
+
+from grader.course.assignment import Assignment, Plan, load
+from grader.engine.screening import fingerprint, screen
+from grader.model.errors import UsageError
+from grader.model.report import UNANSWERED, FieldResult, Finding, Hashes, QuestionResult, Report, ReportStatus, Value
+from grader.model.submission import Submission
+from grader.model.text import excerpt, printable
+from grader.questions.base import Outcome, Question, Verdict, Work, stored
+from grader.questions.marking import Marking
+from grader.reading.answers import Form
+from grader.reading.submission import HandedIn, read_submission
+
+
+def bare_report(
+    plan: Plan, student: str | None, status: ReportStatus, score: float | None = None, **more: Any
+) -> Report:
+    """Start a report. Having no score is not a zero."""
+    return Report(
+        course=plan.course.name,
+        assignment=plan.id,
+        title=plan.spec.title,
+        student=student and printable(student),
+        status=status,
+        score=score,
+        raw_score=score,
+        max_score=plan.max_score,
+        **more,
+    )
+
+
+def error_report(plan: Plan, student: str | None, cause: str) -> Report:
+    finding = Finding(
+        code="grader-error", message="The grader failed on this submission.", hint="No mark was given. Tell the staff."
+    )
+    return bare_report(plan, student, "error", findings=(finding,), error=printable(cause))
+
+
+def _unanswered(verdict: Verdict, question: str, name: str, handed_in: HandedIn) -> Value:
+    """Overrule the verdict on a field that was left out or could not be read, and give what was written."""
+    raw, error = handed_in.answers.unreadable.get((question, name), (None, None))
+    if error is not None:
+        verdict.status, verdict.message = "unreadable", printable(str(error))
+    elif handed_in.answers_failed:
+        verdict.status, verdict.message = "unreadable", ""
+    else:
+        verdict.status, verdict.message = "missing", ""
+    verdict.diagnoses, verdict.credit = (), 0
+    return None if error is None else excerpt(raw).strip('"')
+
+
+def _apply_rubric(verdict: Verdict, marking: Marking) -> None:
+    for code in verdict.diagnoses:
+        if policy := marking.mistakes.get(code):
+            verdict.message = f"{verdict.message} {policy.hint}".strip()
+            verdict.working = f"{verdict.working} {policy.text}".strip()
+            if policy.credit > verdict.credit and verdict.status in ("incorrect", "partial"):
+                verdict.status, verdict.credit = "partial", policy.credit
+
+
+def _result(question: Question, outcome: Outcome, assignment: Assignment, handed_in: HandedIn) -> QuestionResult:
+    marking, blanks = assignment.plan.markings[question.id], assignment.form.blanks.get(question.id, {})
+    given, fields, total = handed_in.answers.values.get(question.id, {}), [], 0.0
+    for name, points in assignment.field_points[question.id].items():
+        verdict, written = outcome.verdicts[name], stored(given[name]) if name in given else None
+        if name in blanks and name not in given:
+            written = _unanswered(verdict, question.id, name, handed_in)
+        _apply_rubric(verdict, marking)
+        score = (
+            points
+            if verdict.status in ("correct", "carried")
+            else points * verdict.credit
+            if verdict.status == "partial"
+            else 0
+        )
+        total += score
+        fields.append(
+            FieldResult(
+                name=name,
+                status=verdict.status,
+                score=round(score, 6),
+                max_score=round(points, 6),
+                given=written,
+                expected=verdict.expected,
+                diagnoses=verdict.diagnoses,
+                message=verdict.message,
+                working=verdict.working,
+                secret=verdict.secret,
+            )
+        )
+    return QuestionResult(
+        id=question.id,
+        kind=question.kind,
+        title=question.title,
+        data=getattr(question, "data", None),
+        score=round(total, 4),
+        max_score=marking.points,
+        fields=tuple(fields),
+        explanation=marking.explanation.strip(),
+        origin=outcome.origin,
+        note=outcome.note,
+        standings=outcome.standings,
+        matrix=None if all(field.status in UNANSWERED for field in fields) else outcome.matrix,
+        charts=outcome.charts,
+    )
+
+
+def mark(
+    assignment: Assignment, submission: Submission, student: str | None = None, *, figures: bool = False
+) -> Report:
+    """Mark against one loaded assignment. `figures` adds what a page draws, and changes nothing else."""
+    plan = assignment.plan
+    handed_in = read_submission(submission, assignment.form, assignment.requests, assignment.supplied)
+    work, outcomes = Work(handed_in.predictions, figures), {}
+    # A threshold is the one thing that a later question can depend on.
+    for question in sorted(plan.questions.values(), key=lambda question: question.kind != "threshold"):
+        outcomes[question.id] = question.mark(
+            handed_in.answers.values.get(question.id, {}), assignment.settings[question.id], work
+        )
+    results = tuple(
+        _result(question, outcomes[name], assignment, handed_in) for name, question in plan.questions.items()
+    )
+    findings, flags = screen(assignment, work, handed_in.answers.variant)
+    is_pending = any(field.status == "pending" for result in results for field in result.fields)
+    score = round(sum(result.score for result in results), 4)
+    return bare_report(
+        plan,
+        student or handed_in.answers.student,
+        "invalid" if not handed_in.anything_read else "pending" if is_pending else "graded",
+        variant=assignment.variant,
+        attempt=submission.attempt,
+        submitted=submission.time and submission.time.isoformat(),
+        score=score,
+        findings=(*handed_in.findings, *findings),
+        flags=(*(flag for outcome in outcomes.values() for flag in outcome.flags), *flags),
+        questions=results,
+        hashes=Hashes(assignment=assignment.digest, files=handed_in.hashes, scores=fingerprint(assignment, work)),
+    )
+
+
+def _variant_owners(plan: Plan, submission: Submission) -> Sequence[str | None]:
+    """Say whose variant to mark against. A student has several ids, and a group several students."""
+    claim = read_submission(submission, Form({}), (), ()).answers
+    identities = submission.identities or (claim.student,)
+    return [name for name in identities if name and plan.variant(name) == claim.variant][:1] or identities
+
+
+def grade(plan: Plan, submission: Submission, *, figures: bool = False) -> Report:
+    """Mark a submission. A broken course raises; any failure of the grader's own gives the status `error`."""
+    student = submission.identities[0] if submission.identities else None
+    try:
+        owners = _variant_owners(plan, submission) if plan.spec.variants else [None]
+        reports = [mark(load(plan.course, plan.id, owner), submission, student, figures=figures) for owner in owners]
+        return max(reports, key=lambda report: report.score or 0)
+    except UsageError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        return error_report(
+            plan,
+            student,
+            f"{type(error).__name__}: {str(error)[:500]} (in {frames[-1].name}, line {frames[-1].lineno})",
+        )

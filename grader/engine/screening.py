@@ -1,0 +1,71 @@
+"""Looks at a submission as a whole. Nothing found here changes a mark."""
+
+import hashlib
+import math
+
+from grader.course.assignment import Assignment
+from grader.model.data import Dataset
+from grader.model.report import Finding, Flag
+from grader.model.text import show_chance
+from grader.questions.base import Work
+from grader.replay.held_out import FALSE_ALARM_BOUND, label_knowledge
+
+
+def _reversed(data: Dataset, work: Work) -> list[Finding]:
+    split = next((split for split in data.labels if split != "train" and split not in data.sealed), None)
+    sweep = work.sweep(data, split) if split else None
+    if sweep is None or sweep.roc_auc is None:
+        return []
+    luck = math.sqrt((sweep.rows + 1) / (12 * sweep.positives * sweep.negatives))
+    if sweep.roc_auc > min(0.4, 0.5 - 3 * luck):
+        return []
+    message = f"These scores rank {data.words.negative} above {data.words.positive}. They were graded as given."
+    hint = "Check which column of predict_proba belongs to the positive class: see model.classes_."
+    return [Finding(code="reversed-scores", message=message, hint=hint, file=data.predictions)]
+
+
+def _fitted_on_held_out(data: Dataset, work: Work) -> list[Flag]:
+    scores = work.scores(data)
+    if data.truth is None or scores is None or data.output == "score":
+        return []
+    # Calibrating on validation is taught, and looks the same there.
+    splits, flags = [split for split in data.labels if split not in ("train", "validation")], []
+    for split in splits:
+        z, bound = label_knowledge(scores[data.splits[split]], data.labels[split], data.truth[data.splits[split]])
+        if bound * len(splits) <= FALSE_ALARM_BOUND:
+            message = (
+                f"The predictions on {split} follow the noise in its labels (z = {z:.1f}; "
+                "without those labels the chance is "
+                f"{show_chance(bound * len(splits))} at most). "
+                "Fitting on these rows does that, and so does a column that records the outcome."
+            )
+            flags.append(Flag(code="fitted-on-held-out", message=message))
+    return flags
+
+
+def screen(assignment: Assignment, work: Work, claimed_variant: str | None) -> tuple[list[Finding], list[Flag]]:
+    findings, flags = [], []
+    for data in assignment.data.values():
+        if data.predictions:
+            findings += _reversed(data, work)
+            flags += _fitted_on_held_out(data, work)
+    if assignment.variant and claimed_variant and claimed_variant != assignment.variant:
+        message = "These answers were started from another variant's files, and were marked against your own data."
+        findings.append(
+            Finding(code="other-variant", message=message, hint="Work from the copy that was issued to you.")
+        )
+        staff = (
+            "The answers name another variant than this student's. "
+            "If many do, the release and this run use different ids."
+        )
+        flags.append(Flag(code="other-variant", message=staff))
+    return findings, flags
+
+
+def fingerprint(assignment: Assignment, work: Work) -> str | None:
+    """Hash a sample of the main model's scores, so that a copy is known after shuffling or saving it another way."""
+    for request in assignment.requests[:1]:
+        if not request.columns and request.data.output != "label" and (scores := work.scores(request.data)) is not None:
+            sample = scores[request.rows[:: max(1, len(request.rows) // 200)]]
+            return hashlib.sha256((sample.round(4) + 0.0).astype("<f8").tobytes()).hexdigest()
+    return None

@@ -1,0 +1,1 @@
+"""Seeded data that is the same on every machine and with every numpy."""

@@ -1,0 +1,84 @@
+"""Simulated data for the two lessons. A changed formula would change every variant: add a new name instead."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from grader.generators.draws import Draws, exp, sigmoid
+from grader.model.data import Floats
+from grader.model.schema import Schema
+
+FOLDS = 5
+Columns = dict[str, list[str]]
+
+
+def _written(values: Floats, decimals: int = 0) -> list[str]:
+    return list(map(f"%.{decimals}f".__mod__, values.tolist()))
+
+
+def _whole(values: Floats, low: float = 0) -> Floats:
+    return np.floor(values + 0.5).clip(low)
+
+
+def _late_jobs(draws: Draws, size: int) -> tuple[Columns, Floats, Floats]:
+    distance = _whole(18 * exp(0.5 * draws.bell("distance", size)), 1)
+    items = _whole(6 + 2.5 * draws.bell("items", size), 1)
+    # The depot gets busier as time passes, which is why validation must keep the order of time.
+    queue = _whole(7 + 3 * np.arange(size) / size + 3 * draws.bell("queue", size))
+    crew = np.floor(2 + 3 * draws.uniform("crew", size))
+    rain = (draws.uniform("rain", size) < 0.25).astype(float)
+    promised = _whole(10 + 0.25 * distance + 0.6 * items + 2.5 * draws.bell("promised", size), 4)
+    plain = -2.1 + 0.115 * (distance - 20) + 0.3 * (items - 6) + 0.27 * (queue - 8) - 0.5 * (crew - 3)
+    plain = plain + 0.7 * rain - 0.33 * (promised - 18.5)
+    columns = {"day": np.arange(size) // 12 + 1.0, "distance_km": distance, "items": items, "queue_length": queue}
+    columns |= {"crew_size": crew, "rain": rain, "promised_hours": promised}
+    return (
+        {name: _written(values) for name, values in columns.items()},
+        plain,
+        plain + 0.04 * (rain - 0.25) * (distance - 20),
+    )
+
+
+def _fraud(draws: Draws, size: int) -> tuple[Columns, Floats, Floats]:
+    spend, away, device = (draws.bell(name, size) for name in ("spend", "away", "device"))
+    night = (draws.uniform("night", size) < 0.15).astype(float)
+    plain = -7.85 + 1.7 * spend + 1.5 * away + 1.6 * device + 1.0 * night
+    columns = {"amount": _written(40 * exp(spend), 2), "distance_km": _written(12 * exp(1.2 * away), 1)}
+    columns |= {"device_risk": _written(device, 3), "night": _written(night)}
+    return columns, plain, plain + 0.3 * (night - 0.15) * spend
+
+
+class Generator(Schema):
+    name: Literal["late_jobs", "fraud"]
+    rows: dict[str, Annotated[int, Field(ge=20, le=1_000_000)]] = Field(
+        min_length=1, description="By split, in time order."
+    )
+    scores: bool = Field(default=False, description="Give the scores of a ready model, in place of the features.")
+
+    def draw(self, draws: Draws) -> Columns:
+        size = sum(self.rows.values())
+        features, plain, logit = (_late_jobs if self.name == "late_jobs" else _fraud)(draws, size)
+        truth = sigmoid(logit)
+        labels = draws.uniform("label", size) < truth
+        splits = [split for split, rows in self.rows.items() for _ in range(rows)]
+        columns = {"id": [f"{self.name[0]}{row:05d}" for row in range(1, size + 1)], "split": splits}
+        if self.scores:
+            # As from a fit with class weights: it ranks well, and its probabilities are too high.
+            score = sigmoid(plain + 1.2 + 0.4 * draws.bell("score", size))
+            return columns | {"score": list(map("%.10g".__mod__, score.tolist())), "label": _written(labels * 1.0)}
+        if "train" in self.rows:
+            first, train = splits.index("train"), self.rows["train"]
+            columns["fold"] = [
+                str((row - first) * FOLDS // train) if split == "train" else "" for row, split in enumerate(splits)
+            ]
+        columns |= features
+        if self.name == "late_jobs":
+            promised = np.array(features["promised_hours"], dtype=float)
+            gap = np.floor(draws.uniform("gap", size) * promised * 3) / 10
+            columns["duration_hours"] = _written(np.where(labels, promised + 0.1 + gap, promised - gap), 1)
+        secrets = {
+            "true_probability": list(map("%.6g".__mod__, truth.tolist())),
+            "reference_score": _written(sigmoid(plain), 5),
+        }
+        return columns | {"label": _written(labels * 1.0)} | secrets

@@ -1,0 +1,1 @@
+"""One small adapter per platform. Marks and visibility are settled before an adapter runs."""

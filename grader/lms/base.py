@@ -1,0 +1,106 @@
+"""What every platform's adapter is given, and gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+
+from grader.course.assignment import Plan
+from grader.engine.grading import grade
+from grader.engine.views import view
+from grader.model.report import Report
+from grader.model.submission import Submission
+from grader.model.view import QuestionView, View
+from grader.render import terminal
+
+APP = "grader.pyz"
+PYTHON = '"${GRADER_VENV:-/opt/grader}/bin/python" -I'
+"""Isolated, so that no uploaded file can be imported in place of a module."""
+_LONGEST_OUTPUT = 8000
+
+
+class HookError(Exception):
+    """No mark can be given. Each platform has its own way to show that, and none is a zero."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    with_secrets: bool = False
+    """Whether a score that is shown at once includes keys and sealed splits."""
+    attempts: int | None = None
+    image: str = "REPLACE-WITH-YOUR-IMAGE"
+    handin: str = "handin.zip"
+
+    def arguments(self) -> str:
+        return " --with-secrets" * self.with_secrets + (f" --attempts {self.attempts}" if self.attempts else "")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a platform's package is made from."""
+
+    plan: Plan
+    settings: Settings
+    app: bytes
+    """The grader and the one assignment, as a zip that Python can run."""
+    requirements: bytes
+    files: list[str]
+    """What students hand in."""
+    points: float
+    """What the hook can award."""
+
+
+@dataclass(frozen=True)
+class Adapter:
+    root: str
+    run: Callable[[Plan, Path, Settings], None]
+    fail: Callable[[Path, str], int]
+    """Shows a failure in the platform's way, and gives the exit code."""
+    package: Callable[[Contents], dict[str, bytes]]
+    advice: str
+    """What the instructor does with the package. It may name `{points}` and `{handin}`."""
+
+
+class _Template(Template):
+    delimiter = "@"  # Shell, make and workflows all use $.
+
+
+def template(name: str, **values: object) -> bytes:
+    text = (Path(__file__).parent / "templates" / name).read_text("utf-8")
+    return _Template(text).safe_substitute(python=PYTHON, app=APP, **values).encode()
+
+
+def graded(plan: Plan, submission: Submission) -> Report:
+    report = grade(plan, submission)
+    if report.status == "error":
+        raise HookError(report.error)
+    return report
+
+
+def seen_at_once(plan: Plan, submission: Submission, settings: Settings) -> View:
+    """Grade for a platform that shows its score straight away, where a secret could be found by trial."""
+    if settings.with_secrets:
+        plan.require_private()
+    return view(graded(plan, submission), "attempt" if settings.with_secrets else "live")
+
+
+def scope(seen: View) -> str:
+    """Tell the student what the platform's score leaves out."""
+    rest = round(seen.max_score - seen.reachable, 2)
+    return (
+        f"This score covers {seen.reachable:g} of the {seen.max_score:g} points. Staff mark the other {rest:g} later."
+        if rest
+        else ""
+    )
+
+
+def text_of(lines: "list[terminal.Line]") -> str:
+    return terminal.plain(lines)[:_LONGEST_OUTPUT].rstrip()
+
+
+def detail(question: QuestionView) -> str:
+    return text_of(list(terminal.question_lines(question, indent=0)))
+
+
+def name_of(question: QuestionView) -> str:
+    return f"{question.id} {question.title}".strip()

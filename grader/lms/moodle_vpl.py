@@ -1,0 +1,59 @@
+"""Moodle VPL: comments, and then a grade line. Uploads share a folder with our own files."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from grader.course.assignment import Plan
+from grader.lms.base import APP, Adapter, Contents, Settings, scope, seen_at_once, template
+from grader.model.submission import Submission
+from grader.reading.files import walk
+from grader.render import terminal
+
+
+def _comment(text: str) -> None:
+    # One marker a line, which makes the rest of it text. A block could be closed by what a student wrote.
+    for line in text.replace(":=>>", ":= >>").replace("--|>", "-- |>").replace("<|--", "<| --").splitlines():
+        print(f"Comment :=>>>{line}")
+
+
+def run(plan: Plan, root: Path, settings: Settings) -> None:
+    uploads = {value for name, value in os.environ.items() if name.removeprefix("VPL_SUBFILE").isdecimal()}
+    listed = os.environ.get("VPL_SUBFILES", "")
+    uploads |= {*listed.split(), *listed.splitlines()}
+    if not uploads:
+        raise RuntimeError("VPL did not say which files were handed in.")
+    seen = seen_at_once(plan, Submission(tuple(file for file in walk(str(root)) if file.name in uploads)), settings)
+    _comment(terminal.plain(terminal.feedback(seen)) + scope(seen))
+    low, high = float(os.environ.get("VPL_GRADEMIN") or 0), float(os.environ.get("VPL_GRADEMAX") or seen.reachable)
+    print(f"Grade :=>> {round(low + (high - low) * min(1, (seen.score or 0) / seen.reachable), 4):g}")
+
+
+def fail(root: Path, message: str) -> int:
+    _comment("The grader failed, through no fault of yours, and gave no grade. Tell the staff.")
+    return 3
+
+
+def package(contents: Contents) -> dict[str, bytes]:
+    script = template(
+        "vpl_evaluate.sh",
+        id=contents.plan.id,
+        arguments=contents.settings.arguments(),
+        digest=hashlib.sha256(contents.app).hexdigest(),
+    )
+    return {
+        "vpl_evaluate.sh": script,
+        APP: contents.app,
+        "setup.sh": template("setup.sh", source="."),
+        "requirements.txt": contents.requirements,
+    }
+
+
+ADAPTER = Adapter(
+    ".",
+    run,
+    fail,
+    package,
+    f"Have setup.sh run once on the jail server. Add vpl_evaluate.sh and {APP} to the execution files, switch on "
+    f"automatic grading, and set the maximum grade to {{points}}.",
+)

@@ -1,0 +1,124 @@
+"""`grader package`: this grader, one assignment and the platform's own files."""
+
+import re
+from pathlib import Path
+
+from grader.authoring import bundling
+from grader.authoring.release import public_course
+from grader.authoring.starter import write_new
+from grader.course.assignment import Assignment, Plan, load
+from grader.course.export import public_tables
+from grader.engine.grading import mark
+from grader.engine.views import view
+from grader.lms.base import Contents, Settings, template
+from grader.lms.hooks import adapter
+from grader.model.errors import UsageError
+from grader.model.submission import Submission
+from grader.model.text import points
+
+
+def check_request(platform: str, plan: Plan, out: Path, settings: Settings) -> None:
+    if plan.spec.variants and platform != "gradescope":
+        why = (
+            "does not say who the student is"
+            if platform in ("prairielearn", "autolab")
+            else "would need the course's secret where students' own files run"
+        )
+        raise UsageError(f"{platform} {why}, so it cannot mark variants. Use Gradescope or `grader batch`.")
+    if settings.with_secrets and platform in ("gradescope", "github"):
+        raise UsageError(
+            "--with-secrets is not for "
+            + (
+                "GitHub: students can read the repository."
+                if platform == "github"
+                else "Gradescope, which marks everything and shows it after publishing."
+            )
+        )
+    if settings.attempts and platform != "gradescope":
+        raise UsageError("--attempts is for Gradescope. Other platforms have their own setting.")
+    if not re.fullmatch(r"\w[\w.\-]*", settings.handin, re.ASCII):
+        raise UsageError("--handin must be a plain file name, such as handin.zip.")
+    if platform == "gradescope" and out.suffix != ".zip":
+        raise UsageError("Gradescope takes a zip: end --out with .zip.")
+    if out.suffix != ".zip":
+        bundling.require_empty(out)
+
+
+def _private_course(plan: Plan) -> dict[str, bytes]:
+    fixtures = [
+        file
+        for name, data in plan.spec.data.items()
+        for file in data.fixtures
+        if not (plan.spec.variants and name in plan.rubric.generate and not data.fixed)
+    ]
+    return {
+        name: plan.course.read(name)
+        for name in (
+            f"assignments/{plan.id}.toml",
+            f"rubrics/{plan.id}.toml",
+            *(f"fixtures/{file}" for file in fixtures),
+        )
+    }
+
+
+def _app(assignment: Assignment, *, is_private: bool) -> bytes:
+    plan = assignment.plan
+    course = _private_course(plan) if is_private else public_course(assignment) | public_tables(assignment, "fixtures")
+    folder = re.sub(r"[^\w\-]", "-", plan.course.name) + "-course" * (plan.course.name in ("grader", ""))
+    return bundling.zipped(
+        {
+            "__main__.py": template("main.txt"),
+            **bundling.source_files(),
+            **{f"{folder}/{name}": content for name, content in course.items()},
+        }
+    )
+
+
+def _requirements(assignment: Assignment) -> bytes:
+    always, for_tables = template("requirements.txt").split(b"# Tables\n")
+    return always + for_tables * any(source.table for source in assignment.sources.values())
+
+
+def package(platform: str, plan: Plan, out: Path, settings: Settings) -> list[str]:
+    """Write the package as a zip or a folder, and give what the instructor needs to know."""
+    assignment, is_private = load(plan.course, plan.id, "anyone"), platform == "gradescope" or settings.with_secrets
+    blank = mark(assignment, Submission(()))
+    automatic, reachable = view(blank, "attempt").reachable, view(blank, "attempt" if is_private else "live").reachable
+    if not reachable and platform != "gradescope":
+        raise UsageError(
+            f"Every automatic mark in {plan.id} rests on a key or a sealed split, so {platform} could score nothing. "
+            "Use `grader batch`, or --with-secrets with limited attempts."
+        )
+    names = ["answers.json"] * bool(assignment.form.blanks) + [request.file for request in assignment.requests]
+    hook = adapter(platform)
+    files = hook.package(
+        Contents(plan, settings, _app(assignment, is_private=is_private), _requirements(assignment), names, reachable)
+    )
+    if out.suffix == ".zip":
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(bundling.zipped(files))
+    else:
+        with bundling.new_folder(out) as stage:
+            write_new(stage, files)
+            for name in (name for name, content in files.items() if content.startswith(b"#!")):
+                (stage / name).chmod(0o755)
+    notes = [f"Wrote {out}. " + hook.advice.format(points=points(reachable), handin=settings.handin)]
+    if is_private:
+        notes.append(
+            "It holds the keys and sealed labels: keep it from students."
+            + " Limit the attempts, or they can be found by trial." * settings.with_secrets
+        )
+    if reachable < automatic:
+        later = (
+            "" if platform == "github" else " If you limit the attempts, --with-secrets scores them on the platform."
+        )
+        notes.append(
+            f"{points(automatic - reachable)} points rest on keys or sealed labels, which a score shown at once would "
+            f"reveal by trial. Mark them after the deadline with `grader batch`.{later}"
+        )
+    if automatic < plan.max_score:
+        notes.append(
+            f"{points(plan.max_score - automatic)} points are for written answers. "
+            "Mark them on the platform, or with `grader batch` and marks.csv."
+        )
+    return notes

@@ -1,0 +1,95 @@
+"""PrairieLearn's external grader. An unreadable submission, or our own failure, costs no attempt."""
+
+import html
+import json
+import sys
+import uuid
+from pathlib import Path
+from typing import Any
+
+from grader.course.assignment import Plan
+from grader.lms.base import APP, Adapter, Contents, Settings, detail, name_of, scope, seen_at_once, template, text_of
+from grader.reading.files import submission_at
+from grader.render import terminal, wording
+
+
+def _write(root: Path, results: dict[str, Any]) -> None:
+    (root / "results").mkdir(exist_ok=True)
+    (root / "results" / "results.json").write_text(json.dumps(results, allow_nan=False))
+
+
+def run(plan: Plan, root: Path, settings: Settings) -> None:
+    seen = seen_at_once(plan, submission_at([root / "student"]), settings)
+    findings = text_of(list(terminal.finding_lines(seen)))
+    if seen.status == "invalid":
+        _write(
+            root,
+            {
+                "gradable": False,
+                "format_errors": ["Nothing could be read. This cost you no attempt."],
+                "message": findings,
+            },
+        )
+        return
+    tests = [
+        {
+            "name": name_of(q),
+            "points": q.score,
+            "max_points": q.reachable,
+            "message": detail(q) or wording.SIGNS[wording.status_of(q)][1].capitalize() + ".",
+        }
+        for q in seen.questions
+    ]
+    score = min(1.0, (seen.score or 0) / seen.reachable)
+    _write(root, {"gradable": True, "score": score, "message": f"{scope(seen)}\n{findings}".strip(), "tests": tests})
+
+
+def fail(root: Path, message: str) -> int:
+    print(message, file=sys.stderr)
+    _write(
+        root,
+        {
+            "gradable": False,
+            "format_errors": [
+                "The grader failed, through no fault of yours. This cost you no attempt. Tell the staff."
+            ],
+        },
+    )
+    return 0  # Any other code discards the results.
+
+
+def package(contents: Contents) -> dict[str, bytes]:
+    plan = contents.plan
+    info = {
+        "uuid": str(uuid.uuid5(uuid.NAMESPACE_OID, f"classification-grader {plan.course.name} {plan.id}")),
+        "type": "v3",
+        "title": plan.spec.title,
+        "topic": "Classification",
+        "singleVariant": True,
+        "showCorrectAnswer": False,
+        "gradingMethod": "External",
+        "externalGradingOptions": {
+            "image": contents.settings.image,
+            "entrypoint": "/grade/tests/run.sh",
+            "timeout": 60,
+        },
+    }
+    title = html.escape(plan.spec.title).replace("{", "&#123;")  # The page is a Mustache template.
+    return {
+        "info.json": json.dumps(info, indent=2).encode(),
+        "question.html": template("question.html", title=title, files=",".join(contents.files)),
+        "tests/run.sh": template("prairielearn.sh", id=plan.id, arguments=contents.settings.arguments()),
+        f"tests/{APP}": contents.app,
+        "image/Dockerfile": template("Dockerfile"),
+        "image/requirements.txt": contents.requirements,
+    }
+
+
+ADAPTER = Adapter(
+    "/grade",
+    run,
+    fail,
+    package,
+    "Build and push image/Dockerfile, and name the image in info.json. "
+    "Copy the folder into your course's questions/, and make the question worth {points} points.",
+)

@@ -1,0 +1,1 @@
+"""One sort per split, and the metrics and rules that read it."""

@@ -1,0 +1,1 @@
+"""Known mistakes, recognised by recomputing the answer as each would have it."""

@@ -1,0 +1,7 @@
+"""Every known mistake, by code. `grader explain` and the docs' list of codes both come from here."""
+
+from grader.mistakes import of_choosing, of_counts, of_ratios, of_scores
+
+CATALOGUE = {entry.code: entry for topic in (of_counts, of_ratios, of_scores, of_choosing) for entry in topic.MISTAKES}
+FROM_TEST = frozenset({"tuned-on-test", "fits-test"})
+"""Codes that depend on the test labels, and so may never carry credit."""

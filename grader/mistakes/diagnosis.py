@@ -1,0 +1,66 @@
+"""Chooses, for each wrong number, the known mistakes that account for it best. It never guesses."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grader.metrics.definitions import METRICS, Case
+from grader.metrics.tolerance import Tolerance
+from grader.mistakes.catalogue import CATALOGUE
+from grader.mistakes.mistake import Account, Mistake, Slip
+
+
+class Diagnosis(NamedTuple):
+    mistake: Mistake
+    detail: str
+    explains: list[str]
+    contradicted_by: int
+
+    @property
+    def rank(self) -> tuple[bool, int, int]:
+        return not self.mistake.last_resort, len(self.explains), -self.contradicted_by
+
+
+def _accounts(mistake: Mistake, slip: Slip) -> Iterator[Account]:
+    if mistake.metrics and slip.case:
+        yield from mistake.metrics(slip, slip.case)
+    if mistake.formula and slip.formula:
+        yield from (Account(dict.fromkeys(slip.wrong, value)) for value in mistake.formula(slip.formula))
+    if mistake.number:
+        yield from mistake.number(slip)
+
+
+def is_right(name: str, given: float | None, true: float | None, tolerance: Tolerance) -> bool:
+    return given == true if name in METRICS and METRICS[name].is_count else tolerance.agrees(given, true)
+
+
+def _weigh(mistake: Mistake, account: Account, slip: Slip, tolerance: Tolerance) -> Diagnosis | None:
+    values = account.values
+    if isinstance(values, Case):
+        # Small counts match by accident, so a whole case must fit every count that was given.
+        if any(values.value(name) != given for name, given in slip.given.items() if METRICS[name].is_count):
+            return None
+        values = {name: values.value(name) for name in slip.given}
+    fits = {
+        name: is_right(name, slip.given[name], value, tolerance) for name, value in values.items() if name in slip.given
+    }
+    explains = [name for name, fit in fits.items() if fit and name in slip.wrong]
+    return Diagnosis(mistake, account.detail, explains, list(fits.values()).count(False)) if explains else None
+
+
+def diagnose(slip: Slip, tolerance: Tolerance) -> dict[str, list[Diagnosis]]:
+    """Prefer the mistake that explains most wrong fields and that fewest other fields speak against. Keep ties."""
+    found = [
+        diagnosis
+        for mistake in CATALOGUE.values()
+        for account in _accounts(mistake, slip)
+        if (diagnosis := _weigh(mistake, account, slip, tolerance))
+    ]
+    chosen = {}
+    for name in slip.wrong:
+        rivals = [diagnosis for diagnosis in found if name in diagnosis.explains]
+        top = max((diagnosis.rank for diagnosis in rivals), default=None)
+        best = {diagnosis.mistake.code: diagnosis for diagnosis in reversed(rivals) if diagnosis.rank == top}
+        if len(best) > 2:
+            best.pop("other-metric", None)  # The rest say the same, and say why.
+        chosen[name] = list(reversed(best.values()))
+    return chosen

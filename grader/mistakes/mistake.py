@@ -1,0 +1,76 @@
+"""What an entry of the catalogue is, and what it is given to recompute from."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from grader.metrics.definitions import METRICS, Case
+from grader.metrics.formulas import Formula
+from grader.metrics.rules import BaseRule
+from grader.metrics.sweep import Sweep
+from grader.model.data import Words
+
+Numbers = Mapping[str, float | None]
+
+
+@dataclass
+class Slip:
+    """An answer in which some numbers are wrong."""
+
+    given: Numbers
+    wrong: Numbers
+    """The true value of each field that is wrong."""
+    case: Case | None = None
+    threshold: float | None = None
+    other_splits: Callable[[], Mapping[str, Case]] = dict
+    formula: Formula | None = None
+
+    @property
+    def has_wrong_score_metric(self) -> bool:
+        return any(METRICS[name].needs in ("ranking", "probabilities") for name in self.wrong if name in METRICS)
+
+
+class Account(NamedTuple):
+    """What a student who made the mistake would have written: a whole case, or the fields that it touches."""
+
+    values: Case | Numbers
+    detail: str = ""
+
+
+class Fits(Protocol):
+    def __call__(self, rule: BaseRule, sweep: Sweep | None = None, *, mirrored: bool = False) -> bool:
+        """Tell whether a fair search for `rule` gives the student's threshold (or 1 minus it, if mirrored)."""
+
+
+@dataclass
+class ThresholdSlip:
+    """A threshold that no fair search gives."""
+
+    value: float
+    rule: BaseRule
+    sweep: Sweep
+    fits: Fits
+    stands_for: Callable[[float], bool]
+    """Whether the student's number could be a rounding of this one."""
+    is_searchable: bool
+    """Whether any search on this split tries the number at all."""
+    other_splits: Mapping[str, Sweep]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """One entry. A hint may name `{positive}`, `{negative}`, `{rows}` and the account's `{detail}`, but no value."""
+
+    code: str
+    hint: str
+    lesson: str
+    metrics: Callable[[Slip, Case], Iterable[Account]] | None = None
+    formula: Callable[[Formula], Iterable[float]] | None = None
+    number: Callable[[Slip], Iterable[Account]] | None = None
+    """For mistakes that can spoil any number."""
+    threshold: Callable[[ThresholdSlip], Iterable[str]] | None = None
+    """Yields a description of each search that gives the student's threshold."""
+    last_resort: bool = False
+
+    def worded(self, words: Words, detail: str = "") -> str:
+        return self.hint.format(positive=words.positive, negative=words.negative, rows=words.rows, detail=detail)

@@ -1,0 +1,63 @@
+"""A data set as marking sees it: ids, splits, labels and scores, without the features."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.model.schema import Schema
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+Output = Literal["probability", "score", "label"]
+
+WHOLE = "all"
+"""The one split of data that has none."""
+
+
+class Words(Schema):
+    """What the handout and the feedback call things."""
+
+    rows: str = "rows"
+    positive: str = "positive"
+    negative: str = "negative"
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    words: Words
+    output: Output = "probability"
+    classes: tuple[str, str] = ("0", "1")
+    """The negative and the positive label, as the fixture spells them."""
+    counts: tuple[int, int, int, int] | None = None
+    """TP, FP, FN and TN, for data that has no rows."""
+    ids: Any = None
+    """An Arrow array of text, for data from a file."""
+    header: tuple[str, ...] = ()
+    """The columns that students get. The first holds the ids."""
+    splits: Mapping[str, Ints] = field(default_factory=dict)
+    labels: Mapping[str, Bools] = field(default_factory=dict)
+    """By split. A released course lacks those of the sealed splits."""
+    sealed: frozenset[str] = frozenset()
+    leaderboard: str | None = None
+    scores: Mapping[str, Floats] = field(default_factory=dict)
+    predictions: str | None = None
+    folds: Floats | None = None
+    truth: Floats | None = None
+    """Each row's true probability, where a generator knows it. A secret."""
+    cache: dict[Hashable, Any] = field(default_factory=dict)
+    """Work on the given scores that a whole class shares."""
+
+    def split(self, name: str | None) -> str:
+        """Name the split that a question is about."""
+        return name or WHOLE
+
+    def prior(self, split: str) -> float:
+        """Give the training prevalence or, without training rows, that of the split itself."""
+        if ("prior", split) not in self.cache:
+            self.cache["prior", split] = float(self.labels.get("train", self.labels[split]).mean())
+        return float(self.cache["prior", split])

@@ -1,0 +1,83 @@
+"""A report as one audience may see it. Renderers take these, and never a report."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from grader.model.figures import Chart, Matrix
+from grader.model.report import (
+    WRONG,
+    FieldStatus,
+    Finding,
+    Flag,
+    Hashes,
+    Lateness,
+    Origin,
+    ReportStatus,
+    Standing,
+    Value,
+)
+from grader.model.schema import Schema
+
+Audience = Literal["live", "self-check", "attempt", "student", "staff"]
+"""Before grades are out, nobody sees an expected value. `live` sees no result that rests on a secret; `self-check`,
+whose user holds the course, sees those that rest on a key; `attempt`, where attempts are limited, sees whether each is
+right. `student` is the same person once grades are out."""
+
+
+class FieldView(Schema):
+    name: str
+    status: FieldStatus
+    score: float
+    max_score: float
+    given: Value
+    expected: Value = None
+    diagnoses: tuple[str, ...] = ()
+    message: str = ""
+    working: str = ""
+
+
+class QuestionView(Schema):
+    id: str
+    kind: str
+    title: str
+    score: float
+    max_score: float
+    unchecked: float = Field(description="Points that wait for a marker or for grades to come out.")
+    reachable: float = Field(description="The points that this audience can be given at once, whatever it answers.")
+    fields: tuple[FieldView, ...]
+    explanation: str = ""
+    comment: str = ""
+    automatic: float | None = Field(default=None, description="The automatic mark, where a marker overrode it.")
+    origin: Origin | None = None
+    note: str = ""
+    standings: tuple[Standing, ...] = ()
+    matrix: Matrix | None = Field(default=None, exclude=True)
+    charts: tuple[Chart, ...] = Field(default=(), exclude=True)
+
+
+class View(Schema):
+    format: Literal[1] = 1
+    audience: Audience
+    course: str
+    assignment: str
+    title: str
+    student: str | None
+    status: ReportStatus
+    score: float | None
+    max_score: float
+    unchecked: float
+    lateness: Lateness | None
+    findings: tuple[Finding, ...]
+    flags: tuple[Flag, ...] = ()
+    questions: tuple[QuestionView, ...]
+    hashes: Hashes
+    error: str | None = None
+
+    @property
+    def reachable(self) -> float:
+        return round(sum(question.reachable for question in self.questions), 4)
+
+    @property
+    def has_faults(self) -> bool:
+        return self.status == "invalid" or any(field.status in WRONG for q in self.questions for field in q.fields)

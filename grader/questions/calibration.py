@@ -1,0 +1,102 @@
+"""`calibration`: a reliability table and its expected calibration error."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from grader.metrics.reliability import Reliability, Strategy, reliability
+from grader.metrics.tolerance import Tolerance
+from grader.mistakes.mistake import Slip
+from grader.model.text import listed, show
+from grader.questions import charts
+from grader.questions.base import Given, Outcome, ScoresQuestion, Setting, Verdict, Work, rows_of
+from grader.questions.telling import tell, unexplained
+from grader.reading import values
+from grader.reading.answers import Blank
+
+_COLUMNS = {"predicted": "the mean probability in each bin", "observed": "the share of positives in each bin"}
+_ECE = "the mean over the bins of |predicted − observed|, each weighted by its share of the rows"
+
+
+def _judge_column(name: str, given: Given, table: Reliability, tolerance: Tolerance) -> Verdict:
+    true, mine = getattr(table, name), given.get(name, [])
+    other = table.observed if name == "predicted" else table.predicted
+    verdict = Verdict("incorrect", true, working=f"The bins hold {show(table.rows)} rows.")
+    if len(mine) != len(true):
+        verdict.message = "Give one number for each bin that holds any rows, from the lowest to the highest."
+    elif not (
+        wrong := [str(n) for n, pair in enumerate(zip(mine, true, strict=True), 1) if not tolerance.agrees(*pair)]
+    ):
+        verdict.status = "correct"
+    elif all(map(tolerance.agrees, mine, other)):
+        verdict.message = "These are the other column: calibration_curve returns observed first, then predicted."
+        verdict.diagnoses = ("other-metric",)
+    else:
+        verdict.credit = 1 - len(wrong) / len(true)
+        verdict.status = "partial" if verdict.credit else "incorrect"
+        verdict.message = f"Check bin {listed(wrong)}. Take {_COLUMNS[name]}."
+    return verdict
+
+
+class CalibrationQuestion(ScoresQuestion):
+    kind: Literal["calibration"]
+    split: str | None = None
+    bins: int = Field(default=10, ge=2, le=100)
+    strategy: Strategy = "uniform"
+
+    rubric_keys = frozenset({"tolerance", "mistakes"})
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        self.check_split(self.dataset(setting), self.split)
+        self.check_scores(self.dataset(setting), self.split, probabilities=True)
+
+    def blanks(self, setting: Setting) -> dict[str, Blank]:
+        return {
+            "predicted": Blank(values.numbers, ("probpred", "meanpredicted"), ["?"]),
+            "observed": Blank(values.numbers, ("probtrue", "fractionofpositives"), ["?"]),
+            "ece": Blank(values.number, ("expectedcalibrationerror",)),
+        }
+
+    def instructions(self, setting: Setting) -> list[str]:
+        return [
+            f"Put {rows_of(self.dataset(setting), self.split)} into bins as `calibration_curve(n_bins={self.bins}, "
+            f'strategy="{self.strategy}")` does, and leave out any empty bin. Give the lists `predicted` '
+            f"({_COLUMNS['predicted']}) and `observed` ({_COLUMNS['observed']}), and `ece`: {_ECE}."
+        ]
+
+    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
+        data = self.dataset(setting)
+        split = data.split(self.split)
+        sweep = work.sweep(data, split, self.score)
+        if sweep is None:
+            return Outcome({name: self.lacking(data, split, work) for name in (*_COLUMNS, "ece")})
+        # A score on the edge of two bins may go to either, as long as all go the same way.
+        tables = sweep.once(
+            self, lambda: [reliability(sweep, self.bins, self.strategy, upper_bin=up) for up in (False, True)]
+        )
+        attempts = [self._judge(given, table, setting) for table in (tables[:1] if tables[0] == tables[1] else tables)]
+        outcome = Outcome(max(attempts, key=lambda v: sum(x.status == "correct" or x.credit for x in v.values())))
+        for verdict in outcome.verdicts.values():
+            verdict.secret = "sealed" if split in data.sealed else None
+        if work.with_figures:
+            outcome.charts = (charts.reliability_diagram(tables[0], split, sealed=split in data.sealed),)
+        return outcome
+
+    def _judge(self, given: Given, table: Reliability, setting: Setting) -> dict[str, Verdict]:
+        tolerance = setting.tolerance
+        verdicts = {name: _judge_column(name, given, table, tolerance) for name in _COLUMNS}
+        verdict = verdicts["ece"] = Verdict("incorrect", table.ece, unexplained(_ECE))
+        if "ece" not in given:
+            return verdicts
+        own = Reliability(table.rows, given.get("predicted", []), given.get("observed", []))
+        is_worked = len({len(column) for column in own}) == 1 and any(
+            verdicts[name].status != "incorrect" for name in _COLUMNS
+        )
+        if tolerance.agrees(given["ece"], table.ece):
+            verdict.status, verdict.message = "correct", ""
+        elif is_worked and own.ece and tolerance.agrees(given["ece"], own.ece):
+            verdict.status, verdict.message = "carried", "Follows from your table."
+        else:
+            tell(verdicts, Slip({"ece": given["ece"]}, {"ece": table.ece}), tolerance, self.dataset(setting).words)
+        return verdicts

@@ -1,0 +1,95 @@
+"""The curves that a feedback page draws, thinned to about 200 points."""
+
+import numpy as np
+
+from grader.metrics.reliability import Reliability
+from grader.metrics.rules import BaseRule
+from grader.metrics.sweep import Sweep
+from grader.model.data import WHOLE, Floats, Ints
+from grader.model.figures import Chart, Series
+
+_POINTS = 200
+
+
+def _thinned(sweep: Sweep) -> Ints:
+    """Pick cuts evenly along the ROC curve, so that the few rare positives keep their steps."""
+    if len(sweep.alerts) <= _POINTS:
+        return np.arange(len(sweep.alerts))
+    along = sweep.recalls + sweep.false_positive_rates
+    cuts = along.searchsorted(np.arange(_POINTS) * (along[-1] / (_POINTS - 1))).clip(max=len(along) - 1)
+    return np.compress(np.append(True, cuts[1:] != cuts[:-1]), cuts)
+
+
+def _line(label: str, x: Floats, y: Floats) -> Series:
+    return Series(label=label, style="line", x=x.tolist(), y=y.tolist())
+
+
+def _titled(title: str, split: str) -> str:
+    return title if split == WHOLE else f"{title}, {split}"
+
+
+def curves(sweep: Sweep, cut: int | None, split: str, *, sealed: bool) -> tuple[Chart, ...]:
+    """Draw the precision-recall and ROC curves, marking the cut that the student's threshold makes."""
+    if not sweep.positives or not sweep.negatives:
+        return ()
+    cuts, prevalence = sweep.once("thinned", lambda: _thinned(sweep)), sweep.positives / sweep.rows
+
+    def chart(title: str, labels: tuple[str, str], x: Floats, y: Floats, first: int, chance: list[float]) -> Chart:
+        series = [
+            sweep.once(("curve", title), lambda: _line("these scores", x[cuts[first:]], y[cuts[first:]])),
+            Series(label="chance", style="dashed", x=[0, 1], y=chance),
+        ]
+        if cut is not None and cut >= first:
+            series.append(Series(label="threshold", style="marker", x=[x.item(cut)], y=[y.item(cut)]))
+        return Chart(
+            title=_titled(title, split), x_label=labels[0], y_label=labels[1], series=tuple(series), staff_only=sealed
+        )
+
+    return (
+        chart("Precision and recall", ("recall", "precision"), sweep.recalls, sweep.precisions, 1, [prevalence] * 2),
+        chart("ROC curve", ("false-positive rate", "recall"), sweep.false_positive_rates, sweep.recalls, 0, [0, 1]),
+    )
+
+
+def reliability_diagram(table: Reliability, split: str, *, sealed: bool) -> Chart:
+    top = next(top for top in (0.05, 0.1, 0.2, 0.5, 1) if top >= max(table.predicted + table.observed))
+    return Chart(
+        title=_titled("Reliability", split),
+        x_label="mean predicted probability",
+        y_label="observed share",
+        series=(
+            Series(label="bins", style="dots", x=table.predicted, y=table.observed),
+            Series(label="calibrated", style="dashed", x=[0, top], y=[0, top]),
+        ),
+        x_range=(0, top),
+        y_range=(0, top),
+        staff_only=sealed,
+    )
+
+
+def criterion_chart(rule: BaseRule, sweeps: dict[str, Sweep], value: float, accepted: tuple[float, float]) -> Chart:
+    """Draw the rule's criterion against the threshold on two splits, around the accepted and the submitted values."""
+    lowest, highest = min(s.values[0] for s in sweeps.values()), max(s.values[-1] for s in sweeps.values())
+    left, right = min(value, accepted[0]), max(value, accepted[1])
+    margin = max(right - left, abs(right) / 4) or 1
+    low, high = min(left, max(lowest, left - margin)), max(right, min(highest, right + margin))
+    x = np.sort(np.append(np.linspace(low, high, _POINTS - 2), (value, accepted[1])))
+    heights = [rule.criterion(sweep)[sweep.cuts(x)] for sweep in sweeps.values()]
+    series = [
+        Series(label=name, style="dashed" if index else "line", x=x.tolist(), y=y.tolist())
+        for index, (name, y) in enumerate(zip(sweeps, heights, strict=True))
+    ]
+    series.append(
+        Series(label="submitted", style="marker", x=[value], y=[heights[-1].item(int(x.searchsorted(value)))])
+    )
+    bottom, top = float(np.min(heights)), float(np.max(heights))
+    return Chart(
+        title=f"{rule.label[0].upper()}{rule.label[1:]} against the threshold",
+        x_label="threshold",
+        y_label=rule.label,
+        series=tuple(series),
+        x_range=(low, high if high > low else low + 1),
+        y_range=(bottom, top if top > bottom else bottom + 1),
+        band=accepted,
+        staff_only=True,
+    )

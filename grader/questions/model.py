@@ -1,0 +1,208 @@
+"""`model`: the quality of the student's predictions, as a floor or between a baseline and a reference."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from grader.metrics.definitions import LOSSES, METRICS, Quality, quality
+from grader.metrics.sweep import Sweep
+from grader.metrics.uncertainty import standard_error
+from grader.model.data import Dataset
+from grader.model.report import Standing
+from grader.model.text import show
+from grader.questions import charts
+from grader.questions.base import Given, Outcome, ScoresQuestion, Setting, Verdict, Work, rows_of, stored
+from grader.questions.marking import Marking
+
+MARGIN = 2
+"""Standard errors: a model this near the reference earns everything."""
+LUCK = 3
+"""Standard errors: a model no further than this beyond the baseline earns nothing."""
+
+
+class Scale(NamedTuple):
+    baseline: float
+    reference: float
+    nothing: float
+    everything: float
+    error: float
+
+
+class ModelQuestion(ScoresQuestion):
+    kind: Literal["model"]
+    split: str | None = None
+    metric: Quality = "roc_auc"
+    at_least: float | None = Field(default=None, description="A pass-or-fail floor.")
+    at_most: float | None = Field(default=None, description="A pass-or-fail ceiling, for Brier score and log loss.")
+
+    rubric_keys = frozenset({"baseline", "reference"})
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.metric in LOSSES else 1
+
+    @property
+    def bar(self) -> float | None:
+        return self.at_most if self.metric in LOSSES else self.at_least
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        data = self.dataset(setting)
+        if not data.predictions or self.score:
+            raise ValueError(
+                "a model question is about the student's own scores; "
+                f'add predictions = "predictions.csv" to [data.{self.data}]'
+            )
+        self.check_split(data, self.split)
+        self.check_scores(data, self.split, probabilities=self.metric in LOSSES)
+        if METRICS[self.metric].needs == "decisions" and data.output != "label":
+            raise ValueError(f'{self.metric} judges decisions; set output = "label" on the data, or use roc_auc')
+        key = "at_most" if self.metric in LOSSES else "at_least"
+        if (self.at_least if self.metric in LOSSES else self.at_most) is not None:
+            raise ValueError(f"{self.metric} takes {key}")
+        if self.bar is None and self.split not in data.sealed:
+            raise ValueError(f"students hold these labels, so only a floor is fair: give {key}, or seal the split")
+        if self.bar is not None and self.metric != "log_loss" and not -1 <= self.bar <= 1:
+            raise ValueError(f"{key} is {self.bar:g}; use a fraction such as {self.bar / 100:g}")
+
+    def check_marking(self, marking: Marking, setting: Setting) -> None:
+        if (self.bar is None) == (marking.reference is None):
+            raise ValueError(
+                "needs a reference (a value, or a column of scores) unless the question sets a floor, and takes none "
+                "if it does"
+            )
+        if self.bar is None:
+            scale = self.scale(setting)
+            if self.sign * (scale.reference - scale.baseline) <= 0:
+                raise ValueError(
+                    f"the reference ({show(scale.reference)}) is no better than the baseline ({show(scale.baseline)})"
+                )
+
+    def weights(self, setting: Setting) -> dict[str, float]:
+        return {self.metric: 1.0}
+
+    def instructions(self, setting: Setting) -> list[str]:
+        data = self.dataset(setting)
+        measure = (
+            f"There is nothing to write: the grader measures the {METRICS[self.metric].label} of `{data.predictions}` "
+            f"on {rows_of(data, self.split)}."
+        )
+        if self.bar is not None:
+            return [f"{measure} It must be at {'most' if self.metric in LOSSES else 'least'} {self.bar:g}."]
+        return [
+            f"{measure} Credit rises from a baseline to a reference model, and is full within sampling error of the "
+            "reference."
+        ]
+
+    def scale(self, setting: Setting) -> Scale:
+        data = self.dataset(setting)
+        if ("scale", self.id) not in data.cache:
+            data.cache["scale", self.id] = self._scale(data, setting.marking)
+        scale: Scale = data.cache["scale", self.id]
+        return scale
+
+    def _scale(self, data: Dataset, marking: Marking) -> Scale:
+        split = data.split(self.split)
+        labels, prior = data.labels[split], data.prior(split)
+        # Scores that ignore the data, and so show how far luck alone moves the metric.
+        scatter = (np.arange(len(labels)) * 2654435761 % 1000003) / 1000003
+        constant = Sweep(labels, np.full(len(labels), float(prior > 0.5) if data.output == "label" else prior))
+        blind = (
+            constant
+            if self.metric in LOSSES
+            else Sweep(labels, (scatter < prior).astype(float) if data.output == "label" else scatter)
+        )
+
+        def measure(model: float | str | None) -> tuple[float, float]:
+            if not isinstance(model, str):
+                return (quality(constant, self.metric) or 0) if model is None else model, standard_error(
+                    blind, self.metric
+                )
+            scores = data.scores[model][data.splits[split]]
+            if np.isnan(scores).any():
+                raise ValueError(f'the column "{model}" lacks scores for some {split} rows')
+            sweep = Sweep(labels, scores)
+            return quality(sweep, self.metric) or 0, standard_error(sweep, self.metric)
+
+        (baseline, luck), (reference, error) = measure(marking.baseline), measure(marking.reference)
+        # On a small split the margins would cross. Each then stops short of the middle.
+        room = abs(reference - baseline) * 0.45
+        nothing, everything = (
+            baseline + self.sign * min(LUCK * luck, room),
+            reference - self.sign * min(MARGIN * error, room),
+        )
+        return Scale(baseline, reference, nothing, everything, error)
+
+    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
+        data = self.dataset(setting)
+        split = data.split(self.split)
+        sweep, sealed = work.sweep(data, split), split in data.sealed
+        if sweep is None:
+            return Outcome({self.metric: self.lacking(data, split, work)})
+        value = quality(sweep, self.metric)
+        verdict = (
+            self._against_bar(value, self.bar) if self.bar is not None else self._on_scale(value, self.scale(setting))
+        )
+        verdict.secret = "sealed" if sealed else None
+        if verdict.status == "incorrect" and (sweep.roc_auc or 0.5) < 0.4:
+            verdict.diagnoses = ("reversed-scores",)
+            verdict.message += (
+                f" The scores rank {data.words.negative} above {data.words.positive}: "
+                "check the column of predict_proba."
+            )
+        outcome = Outcome({self.metric: verdict})
+        if sealed:
+            error = self.scale(setting).error if self.bar is None else standard_error(sweep, self.metric)
+            outcome.standings = self._standings(data, work, error)
+        if work.with_figures and data.output != "label" and sealed:
+            outcome.charts = charts.curves(sweep, None, split, sealed=True)
+        return outcome
+
+    def _standings(self, data: Dataset, work: Work, error: float) -> tuple[Standing, ...]:
+        rows = len(data.splits[data.split(self.split)])
+        return tuple(
+            Standing(
+                split=split,
+                metric=self.metric,
+                value=value,
+                error=error * (rows / sweep.rows) ** 0.5,
+                higher_is_better=self.sign > 0,
+                public=split == data.leaderboard,
+            )
+            for split in (self.split, data.leaderboard)
+            if split and (sweep := work.sweep(data, split)) and (value := quality(sweep, self.metric)) is not None
+        )
+
+    def _against_bar(self, value: float | None, bar: float) -> Verdict:
+        label = METRICS[self.metric].label
+        working = f"Your {label} is {show(value)}."
+        if value is not None and self.sign * (value - bar) >= -1e-12:
+            return Verdict("correct", working=working)
+        return Verdict(
+            "incorrect",
+            stored(bar),
+            f"The {label} misses the bar. Fit a model on train, and check that each prediction stays with its id.",
+            working,
+        )
+
+    def _on_scale(self, value: float | None, scale: Scale) -> Verdict:
+        credit = 0 if value is None else (value - scale.nothing) / (scale.everything - scale.nothing)
+        working = (
+            f"Your {METRICS[self.metric].label} is {show(value)}; "
+            f"the baseline has {show(scale.baseline)} and the reference "
+            f"{show(scale.reference)}. Allowing for luck, credit runs from {show(scale.nothing)} to "
+            f"{show(scale.everything)}."
+        )
+        if credit >= 1:
+            return Verdict("correct", working=working)
+        if credit > 0:
+            return Verdict(
+                "partial",
+                message="Better than the baseline, but short of the reference.",
+                working=working,
+                credit=credit,
+            )
+        return Verdict(
+            "incorrect", message="No better than the baseline, beyond what luck could give.", working=working
+        )

@@ -1,0 +1,69 @@
+"""`formula` and `number`: one number, recomputed from the question's parameters or compared with the rubric's key."""
+
+from typing import Literal
+
+from grader.metrics.formulas import Formula
+from grader.mistakes.mistake import Slip
+from grader.model.text import listed, show
+from grader.questions.base import PLAIN_WORDS, Given, Outcome, Question, Setting, Verdict, Work, stored
+from grader.questions.marking import Marking
+from grader.questions.telling import tell, unexplained
+from grader.reading import values
+from grader.reading.answers import Blank
+
+_BLANKS = {"value": Blank(values.number, ("answer", "result", "number", "probability", "threshold"))}
+
+
+def _judge(
+    verdict: Verdict, true: float | None, given: Given, setting: Setting, formula: Formula | None = None
+) -> Outcome:
+    verdict.expected = stored(true)
+    if "value" in given and setting.tolerance.agrees(given["value"], true):
+        verdict.status, verdict.message = "correct", ""
+    elif "value" in given:
+        tell({"value": verdict}, Slip(given, {"value": true}, formula=formula), setting.tolerance, PLAIN_WORDS)
+    return Outcome({"value": verdict})
+
+
+class FormulaQuestion(Question):
+    kind: Literal["formula"]
+    formula: Formula
+
+    rubric_keys = frozenset({"tolerance", "mistakes"})
+
+    def blanks(self, setting: Setting) -> dict[str, Blank]:
+        return _BLANKS
+
+    def instructions(self, setting: Setting) -> list[str]:
+        parameters = self.formula.model_dump(exclude={"name"}).items()
+        return [
+            f"Give one number, for {listed(name.replace('_', ' ') + f' = {value:g}' for name, value in parameters)}."
+        ]
+
+    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
+        (general, filled), true = self.formula.written(), self.formula.value()
+        verdict = Verdict("incorrect", message=unexplained(general), working=f"{general} = {filled} = {show(true)}.")
+        return _judge(verdict, true, given, setting, self.formula)
+
+
+class NumberQuestion(Question):
+    kind: Literal["number"]
+
+    rubric_keys = frozenset({"tolerance", "mistakes", "key"})
+
+    def check_marking(self, marking: Marking, setting: Setting) -> None:
+        if not isinstance(marking.key, float) and marking.key != "undefined":
+            raise ValueError('needs a key that is a number, such as key = 0.25, or key = "undefined"')
+
+    def blanks(self, setting: Setting) -> dict[str, Blank]:
+        return _BLANKS
+
+    def instructions(self, setting: Setting) -> list[str]:
+        return ["Give one number."]
+
+    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
+        if setting.released:
+            return Outcome({"value": Verdict("withheld", secret="key")})
+        key = setting.marking.key
+        verdict = Verdict("incorrect", message="No known mistake gives this number. Check each step.", secret="key")
+        return _judge(verdict, key if isinstance(key, float) else None, given, setting)

@@ -1,0 +1,31 @@
+"""Turns diagnoses into hints, so that one slip is told once however many fields it spoils."""
+
+from collections.abc import Mapping
+
+from grader.metrics.tolerance import Tolerance
+from grader.mistakes.diagnosis import diagnose
+from grader.mistakes.mistake import Slip
+from grader.model.data import Words
+from grader.questions.base import Verdict
+
+
+def tell(verdicts: Mapping[str, Verdict], slip: Slip, tolerance: Tolerance, words: Words) -> None:
+    """Name the mistake behind each incorrect field. A field that none explains keeps the hint that it has."""
+    told: dict[str, str] = {}
+    for name, diagnoses in diagnose(slip, tolerance).items():
+        verdict = verdicts[name]
+        if verdict.status != "incorrect" or not diagnoses:
+            continue
+        hints = [diagnosis.mistake.worded(words, diagnosis.detail) for diagnosis in diagnoses]
+        message = hints[0]
+        if len(hints) > 1:
+            message = "More than one mistake gives this. " + " ".join(
+                f"({n}) {hint}" for n, hint in enumerate(hints, 1)
+            )
+        verdict.diagnoses = tuple(diagnosis.mistake.code for diagnosis in diagnoses)
+        verdict.message = f"Same cause as {told[message]}." if message in told else message
+        told.setdefault(message, name)
+
+
+def unexplained(definition: str) -> str:
+    return f"No known mistake gives this number. Take {definition}."

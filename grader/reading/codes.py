@@ -1,0 +1,54 @@
+"""What each code about a file means. A test keeps this list complete."""
+
+_ASSUMED = "The file was read, and this says what the grader took for granted. It costs nothing."
+
+FILE_CODES = {
+    "missing-file": "A file that the handout names was not found. It may be loose, in a folder or in a zip.",
+    "several-files": "Two different files could each be your work, and the grader never picks. Hand in only one.",
+    "renamed-file": f"A file had another name than the handout's. {_ASSUMED}",
+    "link": "A shortcut or symbolic link points outside what you handed in, so it is not followed.",
+    "bad-archive": "A zip was damaged, had a password, or used unusual compression. Zip the files again.",
+    "too-large": "The input is past a limit that lies far above any real answer. Leave out data and other extras.",
+    "empty-file": "The file holds nothing. This often means that it was opened for writing and never closed.",
+    "not-text": "The file is neither UTF-8, UTF-16 nor Western Windows text. Save it as UTF-8.",
+    "bad-json": "The answers are not JSON. Write them with json.dump or grader.save, not with print or str.",
+    "loose-json": f"The answers had comments or trailing commas. {_ASSUMED}",
+    "unknown-key": "A name in your answers is neither a question nor a field, so its value was not marked.",
+    "repeated-key": "One field has two different answers. "
+    "Neither is marked, because the grader cannot know which you meant.",
+    "unnamed-fields": "A question with several fields needs each value under its name, as the template has them.",
+    "not-prose": "Written answers are text, and only they may go in answers.md.",
+    "not-a-number": 'A number may be written 0.75, "0,75", "3/4" or "75%". '
+    "Anything else, and a blank prediction, cannot be marked.",
+    "ambiguous-number": 'In "1,250" the comma could mark thousands or decimals. Write 1250 or 1.25.',
+    "several-values": "One value was wanted, and a list was given.",
+    "unknown-option": "Answer with the short name of an option, as the handout lists it.",
+    "not-a-table": "The predictions are not CSV or .xlsx. Save them with DataFrame.to_csv.",
+    "bad-workbook": "The workbook could not be opened. Save it as CSV.",
+    "several-sheets": "Two sheets of the workbook could each be the table. Keep one.",
+    "ragged-row": "A row has more cells than the header. Decimal commas in a comma-separated file do that.",
+    "workbook": f"The table came from a sheet of a workbook. {_ASSUMED}",
+    "separator": f"Cells were not separated by commas. {_ASSUMED}",
+    "decimal-comma": f"Numbers were written 0,25. {_ASSUMED}",
+    "title-rows": f"There were lines above the header. {_ASSUMED}",
+    "no-header": f"The columns had no names. {_ASSUMED}",
+    "index-column": f"pandas and R write a row index unless told not to. {_ASSUMED}",
+    "score-column": f"The table had several columns besides the ids. {_ASSUMED}",
+    "id-spelling": f"Ids had lost leading zeros, gained a decimal point or changed case. {_ASSUMED}",
+    "no-id-column": "Rows are joined on id and never by order, because one sort or shuffle would silently ruin "
+    "every metric.",
+    "no-score-column": "A column of predictions that the template has is not in the file.",
+    "several-columns": "Two columns could each be the one wanted, and the grader never picks. "
+    "Use the template's header.",
+    "no-predictions": "The predictions file is still the blank template.",
+    "missing-ids": "Every row in the template needs a prediction, or the metrics would describe another sample.",
+    "unknown-ids": "Rows whose ids are not in the data were ignored. That costs nothing if no id is missing.",
+    "repeated-ids": "One id has two different predictions, and the grader never picks.",
+    "own-split": "Everyone is marked on the same rows. Use the data's own split column, not train_test_split.",
+    "not-a-probability": "Probabilities lie between 0 and 1. decision_function gives logits or margins; "
+    "predict_proba gives probabilities.",
+    "labels-not-scores": "Labels have already been cut at 0.5, so no other threshold can be tried on them. "
+    "Hand in probabilities.",
+    "not-a-label": "This assignment takes decisions: one of the two class labels for each row.",
+    "constant-scores": "If every row has the same score, no threshold can tell one from another.",
+}

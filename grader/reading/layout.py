@@ -1,0 +1,81 @@
+"""Finds the separator and the header of a table: the one place where that is done."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+from itertools import islice
+from typing import NamedTuple
+
+from grader.model.text import squash
+
+_SEPARATORS = "\t;|, "
+_HEAD_ROWS = 24
+_NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?%?\s*")
+
+
+class Layout(NamedTuple):
+    separator: str
+    header: list[str] | None
+    width: int
+    title_lines: int
+    """The lines above the header."""
+    skipped_lines: int
+    """The lines above the data."""
+
+
+def split_rows(text: str, separator: str) -> "csv._reader":  # type: ignore[name-defined]
+    return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+
+
+def _header_row(rows: list[list[str]], width: int, known: Collection[str]) -> tuple[int | None, int]:
+    """Give the row that has most of the known names, and how many it has. Data may have no header."""
+    best, best_rank = None, (0, False)
+    for index, row in enumerate(rows):
+        names = {squash(cell) for cell in row if not cell[:1].isdigit()}.intersection(known)
+        if names and (len(row) > 1 or width == 1) and (rank := (len(names), len(row) == width)) > best_rank:
+            best, best_rank = index, rank
+            if len(names) >= width:
+                break
+    if best is not None:
+        return best, best_rank[0]
+    for index, row in enumerate(rows):
+        if row in (["", "0"], ["", "0", "1"]):  # What pandas calls columns that have no names.
+            return index, 0
+        if len(row) >= width and any(map(_NUMBER.fullmatch, row)):
+            return best, 0
+        best = index if len(row) >= width and any(row) else best
+    return None, 0
+
+
+def _try(head: str, separator: str, known: Collection[str]) -> tuple[tuple[int, int], Layout]:
+    reader = split_rows(head, separator)
+    rows, ends = [], [0]
+    for row in islice(reader, _HEAD_ROWS):
+        rows.append(row)
+        ends.append(reader.line_num)
+    widths = [len(row) for row in rows if any(row)] or [1]
+    width = max(set(widths), key=lambda width: (widths.count(width) * (3 if width > 1 else 1), width))
+    index, hits = _header_row(rows, width, known)
+    rank = (hits, widths.count(width)) if width > 1 else (0, 0)
+    if index is None:
+        first = next((index for index, row in enumerate(rows) if len(row) == width and any(row)), 0)
+        return rank, Layout(separator, None, width, ends[first], ends[first])
+    header = [cell.strip().removeprefix("# ") for cell in rows[index]]  # np.savetxt starts its header with "# ".
+    if separator == " ":
+        header = [cell for cell in header if cell not in ("", "#")]
+    if len(header) == width - 1 and head.startswith('"') and all(row[-1] for row in rows[index + 1 :] if row):
+        header = ["", *header]  # R's write.table gives its row names no heading.
+    return rank, Layout(separator, header, len(header), ends[index], ends[index + 1])
+
+
+def find_layout(text: str, known: Collection[str]) -> Layout:
+    """Choose the separator under which the header has most of the `known` names and the rows are most regular."""
+    head = text[:1500]
+    if head.count("\n") < _HEAD_ROWS:
+        head = text[:100_000]
+    tries = [_try(head, separator, known) for separator in _SEPARATORS[:-1] if separator in head]
+    if " " in head and not any(rank[1] > 1 or rank[0] for rank, _ in tries):
+        tries.append(_try(head, " ", known))
+    best = max(tries, key=lambda attempt: attempt[0], default=None)
+    return best[1] if best and best[1].width > 1 else _try(head, ",", known)[1]

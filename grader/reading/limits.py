@@ -1,0 +1,24 @@
+"""The most that the grader will read. Each is far above real use, and is checked before the work is done."""
+
+from grader.model.errors import UnreadableError
+
+MB = 1_000_000
+ANSWERS_BYTES = 5 * MB
+NESTING = 64
+TABLE_BYTES = 200 * MB
+TABLE_ROWS = 5_000_000
+TABLE_COLUMNS = 2_000
+TABLE_CELLS = 50_000_000
+WORKBOOK_BYTES = 100 * MB
+WORKBOOK_CELLS = 5_000_000
+ARCHIVE_ENTRIES = 10_000
+ARCHIVE_BYTES = 500 * MB
+INNER_ARCHIVE_BYTES = 100 * MB
+ARCHIVE_DEPTH = 3
+
+
+def enforce(amount: int, limit: int, what: str) -> None:
+    """Refuse an amount past its limit. `what` is a plural, such as "rows"."""
+    if amount > limit:
+        message = f"This has more than {limit:,} {what}, which is the most that the grader reads."
+        raise UnreadableError("too-large", message, "Hand in only the files and columns that the handout asks for.")

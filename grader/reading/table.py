@@ -1,0 +1,194 @@
+"""The one reader of tables: predictions, fixtures, rosters and marks. Every cell is text until a caller asks."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from grader.model.data import Bools, Floats, Ints
+from grader.model.errors import UnreadableError
+from grader.model.text import counted, csv_text, excerpt, squash
+from grader.reading import limits
+from grader.reading.files import decode
+from grader.reading.layout import Layout, find_layout, split_rows
+from grader.reading.numbers import GROUPED, Comma, parse_number
+from grader.reading.workbook import workbook_text
+
+_SEPARATOR_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_OTHER_FORMATS = {b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file", b"PAR1": "Parquet", b"\x93NUM": "a numpy file"}
+_OTHER_FORMATS |= {
+    b"\x1f\x8b": "compressed with gzip",
+    b"%PDF": "a PDF",
+    b"\x80\x04": "a pickle",
+    b"\x80\x05": "a pickle",
+}
+
+
+def arrow_indices(rows: Ints) -> Any:
+    # `pa.array` and `to_numpy` import pandas, which would double the time of a self-check.
+    return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(np.ascontiguousarray(rows, np.int64))])
+
+
+def filled(column: Any) -> Bools:
+    """Tell which cells of a text column are not empty."""
+    offsets = np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, column.offset * 4)
+    return np.not_equal(offsets[1:], offsets[:-1])
+
+
+@dataclass(frozen=True)
+class Table:
+    header: tuple[str, ...]
+    """Names as written. All are empty where the file has no header."""
+    columns: tuple[Any, ...]
+    lines: Ints
+    """The line of the file that each row came from."""
+    separator: str = ","
+    encoding: str = "utf_8"
+    assumed: tuple[tuple[str, str], ...] = ()
+    """What the reader took for granted: a code and a sentence for each."""
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def find(self, *names: str) -> int | None:
+        """Find the column for the first of these names that has one, whatever its case and punctuation."""
+        for name in names:
+            found = [index for index, heading in enumerate(self.header) if heading == name]
+            found = found or [index for index, heading in enumerate(self.header) if squash(heading) == squash(name)]
+            if any(not self.columns[index].equals(self.columns[found[0]]) for index in found[1:]):
+                raise UnreadableError(
+                    "several-columns", f"Two columns are called {excerpt(name)}.", "Keep one of them."
+                )
+            if found:
+                return found[0]
+        return None
+
+    def texts(self, column: int) -> list[str]:
+        texts: list[str] = self.columns[column].to_pylist()
+        return texts
+
+    def rows(self) -> list[list[str]]:
+        return [list(row) for row in zip(*map(self.texts, range(len(self.columns))), strict=True)]
+
+    def categories(self, column: int) -> tuple[Ints, list[str]]:
+        """Give the distinct texts of a column, and for each row its place among them."""
+        encoded = self.columns[column].dictionary_encode()
+        return np.from_dlpack(encoded.indices).astype(np.intp), encoded.dictionary.to_pylist()
+
+    def numbers(self, column: int) -> Floats:
+        """Parse a column exactly. A cell that holds no number gives NaN."""
+        try:
+            return np.from_dlpack(self.columns[column].cast(pa.float64())).view(np.float64)
+        except pa.ArrowInvalid:
+            places, texts = self.categories(column)
+        shows_decimals = any("," in text and not GROUPED.fullmatch(text.strip()) for text in texts)
+        comma: Comma = "decimal" if shows_decimals else "unknown"
+        return np.array([_number(text, comma) for text in texts], dtype=np.float64)[places]
+
+    def take(self, rows: Ints) -> "Table":
+        indices = arrow_indices(rows)
+        return replace(self, columns=tuple(column.take(indices) for column in self.columns), lines=self.lines[rows])
+
+
+def _number(text: str, comma: Comma) -> float | None:
+    try:
+        return float(text.replace(",", ".") if comma == "decimal" else text)
+    except ValueError:
+        try:
+            return parse_number(text, comma)
+        except UnreadableError:
+            return None
+
+
+@lru_cache(maxsize=16)
+def _options(width: int, separator: str, has_quotes: bool) -> tuple[Any, Any, Any]:
+    names = [str(index) for index in range(width)]
+    return (
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
+        # Empty lines are kept for now, so that line numbers hold.
+        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=has_quotes),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+
+
+def _parse(body: str, width: int, separator: str) -> list[Any]:
+    source = pa.BufferReader(body.encode("utf-8", "replace") or b"\n")
+    table = pyarrow.csv.read_csv(source, *_options(width, separator, '"' in body))
+    return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+
+
+def _squared(body: str, layout: Layout) -> Iterator[Sequence[str]]:
+    """Give every row the header's width, which is safe only where nothing is cut off."""
+    reader = split_rows(body, layout.separator)
+    for row in reader:
+        if not any(map(str.strip, row)) or (len(row) != layout.width and row[0].startswith("# ")):
+            row = []
+        if any(map(str.strip, row[layout.width :])):
+            message = f"This row has {len(row)} cells, but the table has {counted(layout.width, 'column')}."
+            hint = "If commas are also your decimal mark, write 0.25 and not 0,25, or separate cells with semicolons."
+            raise UnreadableError("ragged-row", message, hint, line=layout.skipped_lines + reader.line_num)
+        yield (row + [""] * layout.width)[: layout.width]
+
+
+def _body(text: str, lines: int) -> str:
+    ends = list(islice(re.finditer(r"\r\n?|\n|\Z", text), lines))
+    return text[ends[-1].end() :] if ends else text
+
+
+def _columns(text: str, layout: Layout) -> list[Any]:
+    body = _body(text, layout.skipped_lines)
+    if layout.separator != " " and not ('"' in body and f'{layout.separator} "' in body):
+        try:
+            return _parse(body, layout.width, layout.separator)
+        except pa.ArrowInvalid:
+            pass
+    return _parse(csv_text(_squared(body, layout)), layout.width, ",")
+
+
+def _text(data: bytes, known: Collection[str], assumed: list[tuple[str, str]]) -> tuple[str, str]:
+    if data.startswith(b"PK\x03\x04"):
+        text, sheet = workbook_text(data, known)
+        assumed.append(("workbook", f"The sheet {excerpt(sheet)} was read."))
+        return text, "utf_8_sig"
+    for start, name in _OTHER_FORMATS.items():
+        if data.startswith(start):
+            raise UnreadableError("not-a-table", f"This is {name}, not a table in CSV or .xlsx.", "Save it as CSV.")
+    if len(data) > limits.TABLE_ROWS:
+        limits.enforce(max(data.count(b"\n"), data.count(b"\r")) - 1, limits.TABLE_ROWS, "rows")
+    return decode(data)
+
+
+def read_table(data: bytes, known: Collection[str]) -> Table:
+    """Read CSV or `.xlsx`. `known` holds squashed column names, by which the header is found."""
+    assumed: list[tuple[str, str]] = []
+    text, encoding = _text(data, known, assumed)
+    if not text or text.isspace():
+        raise UnreadableError("empty-file", "This file is empty.", "Save it again, and check that it has your rows.")
+    try:
+        layout = find_layout(text, known)
+        limits.enforce(layout.width, limits.TABLE_COLUMNS, "columns")
+        if len(text) * layout.width > limits.TABLE_CELLS:
+            limits.enforce(max(text.count("\n"), text.count("\r")) * layout.width, limits.TABLE_CELLS, "cells")
+        columns = _columns(text, layout)
+    except (csv.Error, pa.ArrowInvalid) as error:
+        hint = "Look for a quote that is never closed, or save the file again as CSV."
+        raise UnreadableError("not-a-table", "This cannot be read as a table.", hint) from error
+    if layout.separator != ",":
+        assumed.append(("separator", f"Cells were taken to be separated by {_SEPARATOR_NAMES[layout.separator]}."))
+    if layout.title_lines:
+        assumed.append(("title-rows", f"Skipped {counted(layout.title_lines, 'line')} above the table."))
+    if layout.header is None:
+        assumed.append(("no-header", "The table has no header, so its columns were told apart by what they hold."))
+    lines = np.arange(layout.skipped_lines + 1, layout.skipped_lines + 1 + len(columns[0]))
+    header = tuple(layout.header or [""] * layout.width)
+    table = Table(header, tuple(columns), lines, layout.separator, encoding, tuple(assumed))
+    if not filled(columns[0]).all():
+        table = table.take(np.logical_or.reduce([filled(column) for column in columns]).nonzero()[0])
+    return table

@@ -1,0 +1,1 @@
+"""Terminal, Markdown and HTML. Feedback is rendered from audience views only."""

@@ -1,0 +1,83 @@
+"""Draws a chart as inline SVG. Series differ in stroke and shape, so no colour is needed to read one."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from markupsafe import Markup, escape
+
+from grader.model.figures import Chart, Series
+
+# Whole units on a large canvas keep the file short and quick to write.
+_LEFT, _TOP, _WIDTH, _HEIGHT = 170, 30, 760, 560
+_BOTTOM, _RIGHT = _TOP + _HEIGHT, _LEFT + _WIDTH
+_NUMBERS = np.array([str(number) for number in range(1001)], dtype=object)
+Range = tuple[float, float]
+
+
+def _scaled(values: list[float], bounds: Range, start: int, length: int) -> list[str]:
+    places = (np.array(values) - bounds[0]) * (length / (bounds[1] - bounds[0])) + (start + 0.5)
+    texts: list[str] = _NUMBERS[places.clip(0, 1000).astype(np.intp)].tolist()
+    return texts
+
+
+@lru_cache(maxsize=64)
+def _frame(x_label: str, y_label: str, x_range: Range, y_range: Range) -> str:
+    parts = []
+    for step in range(5):
+        x, y = _LEFT + _WIDTH * step // 4, _BOTTOM - _HEIGHT * step // 4
+        across, up = (low + (high - low) * step / 4 for low, high in (x_range, y_range))
+        parts.append(f'<path class="grid" d="M{x} {_TOP}V{_BOTTOM}M{_LEFT} {y}H{_RIGHT}"/>')
+        parts.append(f'<text x="{x}" y="{_BOTTOM + 48}">{across:.3g}</text>')
+        parts.append(f'<text class="y" x="{_LEFT - 14}" y="{y + 11}">{up:.3g}</text>')
+    parts.append(f'<text x="{_LEFT + _WIDTH // 2}" y="{_BOTTOM + 98}">{escape(x_label)}</text>')
+    parts.append(f'<text transform="translate(34 {_TOP + _HEIGHT // 2})rotate(-90)">{escape(y_label)}</text>')
+    return "".join(parts)
+
+
+def _shape(style: str, xs: list[str], ys: list[str]) -> str:
+    if style == "marker":
+        return f'<path class="marker" d="M{xs[0]} {ys[0]}m0 -22l22 22l-22 22l-22 -22z"/>'
+    line = f'<polyline class="{style}" points="{" ".join(map(",".join, zip(xs, ys, strict=True)))}"/>'
+    return (
+        line + "".join(f'<circle cx="{x}" cy="{y}" r="11"/>' for x, y in zip(xs, ys, strict=True))
+        if style == "dots"
+        else line
+    )
+
+
+@lru_cache(maxsize=64)
+def _legend(entries: tuple[tuple[str, str], ...]) -> str:
+    def parts() -> Iterator[str]:
+        x = 40
+        for label, style in entries:
+            yield _shape(
+                style,
+                [str(x + 30)] if style == "marker" else [str(x), str(x + 60)],
+                ["742"] * (1 + (style != "marker")),
+            )
+            yield f'<text class="key" x="{x + 78}" y="753">{escape(label)}</text>'
+            x += 120 + 17 * len(label)
+
+    return "".join(parts())
+
+
+def _series(series: Series, chart: Chart) -> str:
+    return _shape(
+        series.style,
+        _scaled(series.x, chart.x_range, _LEFT, _WIDTH),
+        _scaled(series.y, chart.y_range, _BOTTOM, -_HEIGHT),
+    )
+
+
+def draw(chart: Chart) -> Markup:
+    band = ""
+    if chart.band:
+        left, right = map(int, _scaled(list(chart.band), chart.x_range, _LEFT, _WIDTH))
+        band = f'<rect class="band" x="{left - 3}" y="{_TOP}" width="{right - left + 6}" height="{_HEIGHT}"/>'
+    return Markup(
+        f'<svg viewBox="0 0 1000 780" role="img" aria-label="{escape(chart.title)}">'
+        f"{_frame(chart.x_label, chart.y_label, chart.x_range, chart.y_range)}{band}"
+        f"{''.join(_series(series, chart) for series in chart.series)}"
+        f"{_legend(tuple((series.label, series.style) for series in chart.series))}</svg>"
+    )

@@ -1,0 +1,102 @@
+"""The sentences that every format shares, so that all of them say the same."""
+
+from grader.metrics.definitions import METRICS
+from grader.model.report import WRONG, FieldStatus, Finding, Standing, Value
+from grader.model.text import points, show
+from grader.model.view import FieldView, QuestionView, View
+
+# A sign and a word for each status, so that nothing depends on colour.
+SIGNS: dict[FieldStatus, tuple[str, str]] = {
+    "correct": ("✓", "right"),
+    "carried": ("✓", "follows through"),
+    "partial": ("±", "partly right"),
+    "incorrect": ("✗", "wrong"),
+    "missing": ("✗", "not answered"),
+    "unreadable": ("✗", "unreadable"),
+    "blocked": ("✗", "blocked"),
+    "pending": ("…", "waits for a marker"),
+    "withheld": ("…", "checked when grades are out"),
+}
+
+
+def total(view: View) -> str:
+    if view.score is None:
+        return "Nothing was handed in." if view.status == "missing" else "No mark: the grader failed."
+    return f"{points(view.score)} / {points(view.max_score)}"
+
+
+def remarks(view: View) -> list[str]:
+    """Say what the total leaves out or takes off."""
+    said = ["Nothing could be read."] if view.status == "invalid" else []
+    if view.unchecked:
+        why = "wait for a marker" if view.audience in ("student", "staff") else "could not be checked yet"
+        said.append(
+            f"{points(view.unchecked)} more points {why}."
+            if view.unchecked != 1
+            else "1 more point is still to be marked."
+        )
+    if late := view.lateness:
+        said.append(late.note + (f" Points deducted: {points(late.penalty)}." if late.penalty else ""))
+    return said + ([view.error] if view.error else [])
+
+
+def about(view: View) -> str:
+    return " · ".join(filter(None, (view.student, view.assignment, f"course: {view.course}")))
+
+
+def status_of(question: QuestionView) -> FieldStatus:
+    statuses = {field.status for field in question.fields}
+    if question.automatic is not None:
+        return "correct" if question.score >= question.max_score else "partial" if question.score else "incorrect"
+    if len(statuses) == 1:
+        return statuses.pop()
+    if statuses & WRONG:
+        return "partial" if question.score else "incorrect"
+    return "withheld" if question.unchecked else "correct"
+
+
+def marks(question: QuestionView) -> str:
+    score = "–" if question.unchecked and question.unchecked >= question.max_score - 1e-3 else points(question.score)
+    return f"{score} / {points(question.max_score)}"
+
+
+def value(given: Value) -> str:
+    """Show what a student wrote, with enough digits to tell it from the right value."""
+    return "" if given is None else show(given, 10)
+
+
+def expected(field: FieldView) -> str:
+    return "" if field.expected is None or field.status in ("correct", "carried") else show(field.expected, 6)
+
+
+def worth_telling(question: QuestionView) -> list[FieldView]:
+    """Pick the fields that a short format lists. A question whose fields all share a plain status needs none."""
+    status = status_of(question)
+    return [
+        field
+        for field in question.fields
+        if field.message or expected(field) or (field.status not in ("correct", "carried") and field.status != status)
+    ]
+
+
+def place(finding: Finding) -> str:
+    return ", ".join(filter(None, (finding.file, f"line {finding.line}" if finding.line else None)))
+
+
+def asides(question: QuestionView) -> list[tuple[str, str]]:
+    """List what is said about a question as a whole, each with its label."""
+    said = [("Marker", question.comment), ("Why", question.explanation), ("Staff note", question.note)]
+    if question.automatic is not None and question.automatic != question.score:
+        said.insert(0, ("Changed by a marker", f"The automatic mark was {points(question.automatic)}."))
+    said += [("Leaderboard", standing(each)) for each in question.standings if each.public]
+    return [(label, text) for label, text in said if text]
+
+
+def standing(entry: Standing) -> str:
+    return f"{METRICS[entry.metric].label} {show(entry.value)} on {entry.split}, which carries no marks."
+
+
+def codes(view: View) -> list[str]:
+    return list(
+        dict.fromkeys(code for question in view.questions for field in question.fields for code in field.diagnoses)
+    )
