@@ -149,6 +149,10 @@ def main(seed: int, bank: str | None, save: str | None) -> None:
     is_listed = honest["habit"].map(lambda name: HABITS[name].is_fair)
     print("Searches that lose them by landing on every row:", share((~honest["fair"] & ~honest["keeps"])[is_listed]))
     print("Strong flags without using test:", share(results[results["conduct"] != "test-tuned"]["flagged"]))
+    print(
+        "Weak matches with test among them:",
+        share(results[results["conduct"] != "test-tuned"]["source"].isin(["test", "pooled"])),
+    )
     exact = full_precision(results)
     print(
         "Full-precision test-tuned, flagged strong:",

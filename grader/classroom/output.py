@@ -87,10 +87,12 @@ def writing(folder: Path) -> Iterator[Output]:
                 f"{folder / name} is not from an earlier run, and would be replaced. Name another folder for --out."
             )
     folder.mkdir(parents=True, exist_ok=True)
-    output = Output(folder, folder / ".stage")
+    # A stage of its own: the workers of a killed run may write to theirs for a moment longer.
+    output = Output(folder, folder / f".stage-{os.getpid()}")
     try:
         with FileLock(folder / ".lock", timeout=0):
-            shutil.rmtree(output.stage, ignore_errors=True)
+            for abandoned in folder.glob(".stage-*"):
+                shutil.rmtree(abandoned, ignore_errors=True)
             try:
                 for part in (FEEDBACK, EVIDENCE):
                     (output.stage / part).mkdir(parents=True)

@@ -13,10 +13,11 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def _keys_beside(model: type[BaseModel], siblings: Any) -> list[str]:
-    """List the keys of the part of the format that these sibling keys fit best."""
+    """List the keys of the parts of the format that these sibling keys fit best."""
     schema = model.model_json_schema()
     parts = [list(part.get("properties", ())) for part in (schema, *schema.get("$defs", {}).values())]
-    return max(parts, key=lambda keys: len(set(keys) & set(siblings)))
+    most = max(len(set(keys) & set(siblings)) for keys in parts)
+    return list(dict.fromkeys(key for keys in parts if len(set(keys) & set(siblings)) == most for key in keys))
 
 
 def _cause(error: Any, model: type[BaseModel], document: Any) -> str:

@@ -18,7 +18,8 @@ def _written(values: Floats, decimals: int = 0) -> list[str]:
 
 
 def _whole(values: Floats, low: float = 0) -> Floats:
-    return np.floor(values + 0.5).clip(low)
+    rounded: Floats = np.floor(values + 0.5)
+    return rounded.clip(low)
 
 
 def _late_jobs(draws: Draws, size: int) -> tuple[Columns, Floats, Floats]:

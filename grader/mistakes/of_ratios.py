@@ -22,9 +22,13 @@ _CONFUSED = (
 def _other_metric(slip: Slip, case: Case) -> Iterator[Account]:
     for name in slip.wrong:
         for other in dict.fromkeys(other for group in _CONFUSED if name in group for other in group):
-            if other not in (name, "fbeta") and (METRICS[other].needs != "probabilities" or _has_probabilities(case)):
-                detail = f"the {METRICS[other].label}. For the {METRICS[name].label}, take {METRICS[name].formula}"
-                yield Account({name: case.value(other)}, detail)
+            if other in (name, "fbeta") or (METRICS[other].needs == "probabilities" and not _has_probabilities(case)):
+                continue
+            if value := case.value(other):  # A 0 is written for too many reasons to be taken for another metric.
+                yield Account(
+                    {name: value},
+                    f"the {METRICS[other].label}. For the {METRICS[name].label}, take {METRICS[name].formula}",
+                )
 
 
 def _has_probabilities(case: Case) -> bool:
@@ -69,7 +73,9 @@ def _is_cut_short(given: float, true: float) -> bool:
     if abs(given - true) > 0.5:
         return False
     decimals = max(places(given), 2 if given in (0, 1) else 0)
-    return is_rounding(given, true, decimals) or (decimals >= 2 and 0 < true - given < 10.0**-decimals)
+    if decimals < 2:
+        return is_rounding(given, true, decimals) and abs(given - true) <= 0.1 * abs(true)
+    return is_rounding(given, true, decimals) or 0 < true - given < 10.0**-decimals
 
 
 def _inverted_formula(formula: Formula) -> list[float]:

@@ -44,7 +44,9 @@ class QuestionView(Schema):
     score: float
     max_score: float
     unchecked: float = Field(description="Points that wait for a marker or for grades to come out.")
-    reachable: float = Field(description="The points that this audience can be given at once, whatever it answers.")
+    reachable: float = Field(
+        exclude=True, description="The points that this audience can be given at once, whatever it answers."
+    )
     fields: tuple[FieldView, ...]
     explanation: str = ""
     comment: str = ""

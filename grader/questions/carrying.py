@@ -25,6 +25,6 @@ def own_counts(given: Given, true: Counts, verdicts: Mapping[str, Verdict]) -> O
         return None
     respects_facts = counts.rows == true.rows and counts.positives == true.positives
     # An empty cell makes ratios 0 or 1 with no work, so it needs a known mistake behind it.
-    is_explained = any(verdicts[cell].diagnoses for cell in CELLS if cell in verdicts)
-    is_trivial = not is_explained and any(mine == 0 < right for mine, right in zip(counts, true, strict=True))
+    emptied = [cell for cell, mine, right in zip(CELLS, counts, true, strict=True) if mine == 0 < right]
+    is_trivial = any(cell not in verdicts or not verdicts[cell].diagnoses for cell in emptied)
     return OwnCounts(counts, respects_facts and not is_trivial)

@@ -87,8 +87,9 @@ class Trace:
         if not held_out or not math.isfinite(self.value):
             return None
         match = held_out_match(self.value, self.replay.rule, [self.replay.sweep, *self.fair_game.values()], held_out)
-        # A coarse grid has few answers, so its test answer says nothing where another account fits.
-        return None if match and match.is_coarse and self.innocent else match
+        # Where one and the same search gives the number on validation too, validation wins.
+        same_search = "coarse-grid" if match and match.is_coarse else "other-search"
+        return None if same_search in self.innocent else match
 
     @cached_property
     def is_strong(self) -> bool:

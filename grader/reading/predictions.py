@@ -174,7 +174,7 @@ class _Reader:
                 self.note("index-column", f"The first column is a row index, and {use}.", "", 1)
             if sum(not is_index(heading) for heading in table.header) > 2:
                 self.note("score-column", f"The column {excerpt(table.header[column])} was taken as the predictions.")
-            if table.separator != "," and any("," in text for text in table.columns[column][:20].to_pylist()):
+            if any("," in text for text in table.columns[column][:5].to_pylist()):
                 self.note("decimal-comma", "Commas in the numbers were taken as decimal marks.")
             return {MAIN: self.scores(column, ids, places)}
         found = {name: table.find(name) for name in self.request.columns}

@@ -1,0 +1,260 @@
+"""`new`, `verify`, `release` and variants."""
+
+import io
+import json
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from kit import (
+    BUILT_IN,
+    EXAMPLES,
+    attention,
+    cli,
+    codes,
+    course,
+    grades,
+    metrics,
+    outside,
+    read_csv,
+    threshold,
+    tree,
+    write,
+)
+from scipy.special import expit
+
+import grader
+from benchmarks import generated
+from grader.course.assignment import load
+from grader.course.folder import Course
+from grader.engine.views import view
+from grader.generators.draws import Draws
+
+
+def words(output):
+    return " ".join(output.split())
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_copy_is_fresh_and_sound(name):
+    cli("new", "mine", "--from", name, "--course", "c")
+    output = words(cli("verify", "mine", "--course", "c"))
+    assert "mine: sound" in output and "are the built-in course's, which is public" in output
+    mine, theirs = load(Course(Path("c")), "mine"), load(Course.find("built-in"), name)
+    assert mine.digest != theirs.digest and len(mine.plan.rubric.secret) == 32
+    assert "already exists" in cli("new", "mine", "--from", name, "--course", "c", code=2)
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"ID": range(1500), "x": rng.normal(size=1500), "kind": rng.choice(["a", "b", ""], 1500)})
+    frame["z"] = rng.normal(size=1500)
+    frame["day"] = pd.date_range("2020-01-01", periods=1500).astype(str)
+    return frame.assign(
+        outcome=np.where(rng.random(1500) < expit(frame["x"] + frame["z"] - 1), "Sick", "well")
+    ).sort_values("outcome")
+
+
+NEW = ("new", "mine", "--data", "rows.csv", "--label", "outcome", "--positive", "sick")
+
+
+def test_new_from_data_stratifies_and_hides_the_order(table):
+    table.to_csv("rows.csv", sep=";", decimal=",")
+    assert "Warning" not in cli(*NEW)
+    fixture = pd.read_csv("fixtures/mine.csv")
+    assert (
+        list(fixture) == ["id", "split", "x", "kind", "z", "day", "label", "reference_score"]
+        and fixture["x"].dtype == float
+    )
+    assert np.ptp(fixture.groupby("split")["label"].mean()) < 0.005
+    assert abs(fixture["label"].corr(pd.Series(range(1500)))) < 0.05
+    assert "mine: sound" in cli("verify")
+
+
+def test_new_in_time_order(table):
+    table.to_csv("rows.csv", index=False)
+    cli(*NEW, "--time", "day")
+    fixture = pd.read_csv("fixtures/mine.csv")
+    assert fixture["day"].is_monotonic_increasing and list(fixture["split"].unique()) == [
+        "train",
+        "validation",
+        "test",
+        "holdout",
+    ]
+
+
+def test_new_warns_of_a_giveaway_and_of_repeated_rows(table):
+    pd.concat([table, table[:50]]).assign(bill=lambda rows: (rows["outcome"] == "Sick") * 100).to_csv(
+        "rows.csv", index=False
+    )
+    output = words(cli(*NEW))
+    assert '"bill" gives the label away' in output and "same features as a row in another split" in output
+    assert "nothing was written" in cli("release", "mine", "--out", "out", code=1)
+    cli("package", "gradescope", "mine", "--out", "out.zip", code=1)
+    assert not list(Path().glob("out*"))
+
+
+def test_new_warns_about_the_bank_datas_duration():
+    assert '"duration" may give the label away' in words(
+        cli("new", "calls", "--data", outside("bank-additional.csv"), "--label", "y", "--positive", "yes")
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"outcome": "Sick"}, "needs two values"), ({"x": 0, "z": 0, "day": 0, "kind": 0}, "no stock model learns")],
+)
+def test_new_refuses_data_that_cannot_work(table, change, cause):
+    table.assign(**change).to_csv("rows.csv", index=False)
+    assert cause in cli(*NEW, code=2) and not Path("assignments").exists()
+
+
+def test_verify_reports_questions_that_cannot_tell_right_from_wrong():
+    course(
+        {"counts": {"tp": 5, "fp": 2, "fn": 2, "tn": 99991}},
+        metrics("fp", "fn", "false_positive_rate"),
+        {"kind": "text"},
+        folder="c",
+    )
+    output = words(cli("verify", "a", "--course", "c"))
+    assert all(part in output for part in ("fp equals fn", "below the tolerance", "no guide"))
+    course(
+        {"labels": [0, 1, 0, 1], "scores": [0.2, 0.8, 0.3, 0.7], "splits": ["validation"] * 2 + ["test"] * 2},
+        threshold("max_f1"),
+        folder="d",
+    )
+    output = words(cli("verify", "a", "--course", "d", code=1))
+    assert "The blind guess 0.5 earns the marks" in output and "A threshold tuned on test" in output
+
+
+def test_verify_catches_a_grader_that_disagrees_with_scikit_learn(monkeypatch):
+    monkeypatch.setattr("grader.metrics.counts.Counts.recall", 0.123)
+    assert "scikit-learn gives 0.8 for recall" in words(cli("verify", "fraud-metrics", code=1))
+
+
+def test_verify_solves_every_metric_and_rule():
+    from benchmarks.students import RULES
+    from grader.metrics.definitions import METRICS
+
+    rng = np.random.default_rng(3)
+    scores = expit(rng.normal(-1, 2, 300))
+    data = {"labels": (rng.random(300) < scores).astype(int).tolist(), "scores": scores.tolist()}
+    rules = [
+        threshold(name, settings, candidates="scores", digits=6, **more)
+        for name, settings in RULES.items()
+        for more in ({}, {"comparison": ">"})
+    ]
+    everything = metrics(*METRICS, "positive_class", threshold="q", beta=2, costs={"miss": 3, "false_alarm": 1})
+    course(data, *rules, everything, {"kind": "calibration", "strategy": "quantile"}, folder="c")
+    assert re.search(r"a flawless solution +18 / 18", cli("verify", "a", "--course", "c"))
+
+
+def test_secrets_change_no_byte_of_a_release():
+    cli("new", "mine", "--from", "late-jobs", "--course", "c")
+    cli("release", "mine", "--course", "c", "--out", "first")
+    rows, rubric = pd.read_csv("c/fixtures/mine-jobs.csv", dtype=str), Path("c/rubrics/mine.toml")
+    is_sealed = rows["split"] == "holdout"
+    flipped = is_sealed & (rows.index % 50 == 0)
+    rows.loc[flipped, "label"] = rows["label"].map({"0": "1", "1": "0"})
+    rows.loc[is_sealed, "duration_hours"] = "1"
+    rows.assign(true_probability="0.3", reference_score=rows["true_probability"]).to_csv(
+        "c/fixtures/mine-jobs.csv", index=False
+    )
+    text = (
+        rubric.read_text("utf-8")
+        .replace('"alert_budget"', '"max_f1"')
+        .replace('["b", "d", "f"]', '["a"]')
+        .replace("1 point", "2 points")
+    )
+    rubric.write_text(re.sub(r'secret = "\w+"', 'secret = "another-secret-altogether"', text), "utf-8")
+    cli("release", "mine", "--course", "c", "--out", "second")
+    assert tree("first") == tree("second")
+    (wheel,) = Path("first").glob("*.whl")
+    assert not [name for name in zipfile.ZipFile(wheel).namelist() if "rubrics/" in name or "builtin" in name]
+    assert "not an empty folder" in cli("release", "mine", "--course", "c", "--out", "first", code=2)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_release_gives_the_marks_that_grade_gives(name):
+    cli("release", name, "--out", "out")
+    for student in (EXAMPLES / name).iterdir():
+        checked, graded = grader.check(name, student, course="out").view, view(grader.grade(name, student), "live")
+        assert checked.model_dump(exclude={"audience", "course"}) == graded.model_dump(exclude={"audience", "course"})
+    assert "released course" in cli("grade", name, student, "--course", "out", code=2)
+    assert "released course" in cli("batch", name, EXAMPLES / name, "--course", "out", "--out", "results", code=2)
+    cells = json.loads(Path("out/starter.ipynb").read_text())["cells"]
+    assert "%pip install" in cells[0]["source"] and "grader.save(" in cells[-1]["source"]
+
+
+def test_variants_from_release_to_batch():
+    cli("new", "mine", "--from", "fraud-metrics", "--course", "c")
+    toml = Path("c/assignments/mine.toml")
+    toml.write_text("variants = true\n" + toml.read_text("utf-8"), "utf-8")
+    write(".", {"roster.csv": "student\ns1\ns2\ns3\n"})
+    assert "--roster" in cli("release", "mine", "--course", "c", "--out", "copies", code=2)
+    cli("release", "mine", "--course", "c", "--out", "copies", "--roster", "roster.csv")
+    for student in ("s1", "s2"):
+        rows, positives, alerts, caught = map(
+            int,
+            re.findall(
+                r"\d+", re.search("Of .*", Path(f"copies/{student}/handout.md").read_text("utf-8").replace(",", ""))[0]
+            ),
+        )
+        answers = {
+            "matrix": {
+                "tp": caught,
+                "fp": alerts - caught,
+                "fn": positives - caught,
+                "tn": rows - positives - alerts + caught,
+            }
+        }
+        assert grader.check("mine", answers=answers, course=f"copies/{student}").score == 4
+        grader.save("mine", f"class/{student}", answers=answers, course=f"copies/{student}")
+    write("class/s3", tree("class/s1"))
+    cli("batch", "mine", "class", "--course", "c", "--out", "out")
+    assert [row["score"] for row in grades().values()][:2] == ["4", "4"] and float(grades()["s3"]["score"]) < 4
+    assert [row["who"] for row in attention("flag")] == ["s3"]
+    assert codes(grader.grade("mine", "class/s3", course="c", student="s3")) == ["other-variant"]
+    assert "--student" in cli("start", "mine", "--course", "c", code=2)
+    assert "cannot mark variants" in cli("package", "prairielearn", "mine", "--course", "c", "--out", "p", code=2)
+
+
+def test_a_variant_of_a_file_is_a_sample_that_keeps_each_rows_split():
+    cli("new", "mine", "--from", "cancer-screen")
+    Path("assignments/mine.toml").write_text("variants = true\n" + Path("assignments/mine.toml").read_text())
+    splits = []
+    for student in ("s1", "s2"):
+        cli("start", "mine", student, "--student", student)
+        splits.append({(row["id"], row["split"]) for row in read_csv(f"{student}/data/tumours.csv")})
+    assert (
+        splits[0] != splits[1]
+        and len(splits[0]) == 455
+        and len(splits[0] | splits[1]) == len(dict(splits[0] | splits[1]))
+    )
+
+
+def test_draws_are_shake_256():
+    import hashlib
+
+    stream = io.BytesIO(hashlib.shake_256(b'["secret", "a", "name"]').digest(16))
+    assert Draws("secret", "a").uniform("name", 2).tolist() == [
+        (int.from_bytes(stream.read(8), "little") >> 11) / 2**53 for _ in range(2)
+    ]
+
+
+def test_no_test_tuned_threshold_earns_marks_in_a_variant(tmp_path):
+    rows = [
+        row
+        for student in "abc"
+        for row in generated.tuned_on_test(generated.with_variants(tmp_path / student), student)
+    ]
+    assert len(rows) > 90 and not any(row["keeps"] for row in rows)
+
+
+def test_only_the_model_that_saw_the_test_labels_is_flagged(tmp_path):
+    rows = generated.fitted_on_test(generated.with_variants(tmp_path), "a", {"boosting": generated.MODELS["boosting"]})
+    assert [row["flagged"] for row in rows] == [False, False, False, False, True]

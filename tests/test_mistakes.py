@@ -1,0 +1,75 @@
+"""Feedback names the mistake."""
+
+import re
+
+import pandas as pd
+import pytest
+from kit import ROOT, answer, cli, course, fields, metrics
+
+from benchmarks import mistakes
+from grader.mistakes.catalogue import CATALOGUE
+from grader.render.lessons import TOPICS
+
+WEEK = {"counts": {"tp": 8, "fp": 6, "fn": 2, "tn": 34}}
+
+
+@pytest.mark.parametrize(
+    ("labels", "scores", "name", "true", "given", "diagnoses"),
+    [
+        ([1, 0, 0, 0], [0.5] * 4, "average_precision", 0.25, 0.625, {"trapezoid-ap"}),
+        ([1, 0], [0.5, 0.5], "log_loss", 0.6931, 1.0, {"log-base"}),
+        ([1, 0], [0.9, 0.3], "brier", 0.05, 0.10, {"brier-sum", "brier-doubled"}),
+        ([1, 1], [0.9, 0.7], "roc_auc", None, 0, {"undefined-as-zero"}),
+        ([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.9], "roc_auc", 1, 0.75, {"hard-labels"}),
+        ([1, 0], [0.9, 0.3], "brier", 0.05, 0.4321, set()),
+    ],
+)
+def test_small_cases(labels, scores, name, true, given, diagnoses):
+    plan = course({"labels": labels, "scores": scores}, metrics(name))
+    assert answer(plan, q=true).score == 1
+    assert set(fields(answer(plan, q=given))[name].diagnoses) == diagnoses
+
+
+def test_too_few_digits_is_not_a_bare_wrong():
+    plan = course({"counts": {"tp": 3, "fp": 3, "fn": 1, "tn": 13}}, metrics("balanced_accuracy"))
+    assert fields(answer(plan, q=0.78))["balanced_accuracy"].diagnoses == ("too-few-digits",)
+
+
+def test_other_fields_choose_between_mistakes_and_a_slip_is_told_once():
+    plan = course(WEEK, metrics("fp", "fn", "precision", "recall"))
+    ratios = {"precision": 0.8, "recall": 0.571}
+    swapped = fields(answer(plan, q={"fp": 2, "fn": 6, **ratios}))
+    assert {field.diagnoses for field in swapped.values()} == {("swapped-errors",)}
+    assert [field.message for field in swapped.values()][1:] == ["Same cause as fp."] * 3
+    assert fields(answer(plan, q={"fp": 6, "fn": 2, **ratios}))["precision"].diagnoses == ("swapped-precision-recall",)
+    precision = fields(answer(plan, q={"fp": 6, "fn": 2, "precision": 0.8, "recall": 0.8}))["precision"]
+    assert precision.message == "That is the recall. For the precision, take TP / (TP + FP)."
+    assert precision.working == "TP / (TP + FP) = 8 / (8 + 6) = 0.5714."
+
+
+def test_an_unknown_mistake_gets_the_definition():
+    assert (
+        fields(answer(course(WEEK, metrics("recall")), q=0.123))["recall"].message
+        == "No known mistake gives this number. Take TP / (TP + FN)."
+    )
+
+
+def test_simulated_students():
+    results = pd.DataFrame([row for seed in range(20, 30) for row in mistakes.simulate(seed)])
+    named, few, faulted, guessed = (flags.mean() for flags in mistakes.summary(results).values())
+    assert named >= 0.98 and few >= 0.95 and faulted == 0 and guessed < 0.05
+
+
+def test_every_code_in_the_source_has_a_lesson():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "grader").rglob("*.py"))
+    used = set(
+        re.findall(r'(?:UnreadableError\(|code=|\.note\(|\.fault\(|assumed\.append\(\s*\()\s*"([a-z-]+)"', source)
+    ) - {"bad-fixture"}
+    known = {code for topic in TOPICS.values() for code in topic}
+    assert used <= known and known - used <= set(CATALOGUE)
+
+
+def test_explain():
+    assert "straight lines" in " ".join(cli("explain", "Trapezoid_AP").split())
+    assert 'Did you mean "brier-sum"' in cli("explain", "brier-sun", code=2)
+    assert "own-split" in cli("explain")
