@@ -19,9 +19,8 @@ from grader.model.submission import File, Submission
 from grader.render.formats import render
 
 ROOT = Path(__file__).parents[1]
-TOKENS = [
-    *b", ; | \" ' { } [ ] : \\ # - . e % / nan inf -inf null true 1e999 1e-999 \\ud800 id label 0 1 PK\x03\x04 <b>".split()
-]
+TOKENS = b""", ; | " ' { } [ ] : \\ # - . e % / nan inf -inf null true 1e999 1e-999 \\ud800 id label 0 1""".split()
+TOKENS += [b"PK\x03\x04", b"<b>"]
 TOKENS += [b" ", b"\t", b"\n", b"\r", b"\0", b"\xff\xfe", b"\xef\xbb\xbf", b"\x1b[2J", b"9" * 400, "²٣é".encode()]
 VALUES = [
     None,

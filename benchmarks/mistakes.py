@@ -1,4 +1,4 @@
-"""How often feedback names the mistake that a simulated student really made. The mistakes are made with scikit-learn."""
+"""How often feedback names the mistake that a simulated student really made. It is made with scikit-learn."""
 
 import math
 import tempfile

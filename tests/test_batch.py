@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_similar_answers_are_neighbours():
     write("class", {f"s{n}.json": {"06.1": f"word{n} {points[n % 3]}"} for n in range(30)})
     cli(*BATCH)
     order = [row["answer"].split()[1] for row in read_csv("out/marks.csv")]
-    assert sum(one != other for one, other in zip(order, order[1:], strict=False)) == 2
+    assert sum(one != other for one, other in pairwise(order)) == 2
 
 
 def test_a_plain_class_with_awkward_names():

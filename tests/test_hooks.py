@@ -251,7 +251,7 @@ def test_our_own_failure_is_never_a_zero(monkeypatch, tmp_path):
 
     assert "ZeroDivisionError" in hook("gradescope", 3) and not Path("results/results.json").exists()
     hook("prairielearn", 0)
-    assert list(json.loads(Path("results/results.json").read_text()).items())[0] == ("gradable", False)
+    assert json.loads(Path("results/results.json").read_text())["gradable"] is False
     assert hook("autolab", 3).splitlines()[-1] == '{"scores": {}}'
     assert "Grade" not in hook("moodle-vpl", 3)
     assert hook("github", 3).startswith("::error::") and "The grader failed" in Path("summary").read_text()

@@ -56,9 +56,8 @@ def canvas():
     files = {}
     for s in AUTHORS:
         name = (s.group or s.name).lower().replace(" ", "").replace("-", "")
-        files[
-            f"{name}{'_LATE' * (s.kind == 'late')}_{4000 + s.number}_{880000 + s.number}_answers{'-2' * (s.kind == 'repeated')}.json"
-        ] = s.work
+        late, again = "_LATE" * (s.kind == "late"), "-2" * (s.kind == "repeated")
+        files[f"{name}{late}_{4000 + s.number}_{880000 + s.number}_answers{again}.json"] = s.work
     rows = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Quiz (1)", "A (70215)", "Final Score"],
         ["", "", "", "", "", "", "Manual Posting", ""],

@@ -60,15 +60,16 @@ def test_an_exception_or_a_dead_worker_touches_only_its_student(before, monkeypa
 
 @pytest.mark.parametrize("name", ["s100.html", "grades.csv", "marks.csv", "class.html"])
 def test_a_full_disk_leaves_the_outputs_as_they_were(before, name, monkeypatch):
-    real = Path.write_bytes
+    real = Path.open
 
-    def filling(path, content):
-        if path.name == name:
-            real(path, content[:10])
+    def filling(path, mode="r", *more, **options):
+        stream = real(path, mode, *more, **options)
+        if path.name == name and "w" in mode:
+            stream.close()
             raise OSError(errno.ENOSPC, "No space left on device")
-        return real(path, content)
+        return stream
 
-    monkeypatch.setattr(Path, "write_bytes", filling)
+    monkeypatch.setattr(Path, "open", filling)
     assert "No space left" in cli(*BATCH, "--jobs", "1", code=3)
     assert outputs() == before
 

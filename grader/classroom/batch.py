@@ -12,12 +12,12 @@ from grader.classroom.desk import Desk, Done, Job
 from grader.classroom.downloads import read_download
 from grader.classroom.gradebook import Gradebook, open_gradebook
 from grader.classroom.marks import MARKS, Marks, marks_files, read_marks
-from grader.classroom.marks_sheet import extended
+from grader.classroom.marks_sheet import write_extended
 from grader.classroom.matching import Matching, match
 from grader.classroom.output import FEEDBACK, REPORTS, Output, writing
 from grader.classroom.platforms.moodle import feedback_name
 from grader.classroom.roster import read_roster
-from grader.classroom.spreadsheet import file_names, sheet_bytes
+from grader.classroom.spreadsheet import file_names, write_sheet
 from grader.classroom.tally import Tally
 from grader.course.assignment import Plan, load
 from grader.model.errors import UsageError
@@ -122,7 +122,7 @@ def run_batch(
     matching = match(download, platform.name, roster)
     del download
     with writing(out) as output:
-        marks_as_read, changes = output.marks(), Changes(out / REPORTS, plan.id)
+        marks_as_read, changes = hash(output.marks()), Changes(out / REPORTS, plan.id)
         marks = read_marks([*marks_files(out), *options.marks], plan, matching.entries)
         tally, jobs = Tally(plan, matching, marks), _jobs(matching, marks)
         desk = Desk(
@@ -144,12 +144,12 @@ def run_batch(
                     changes.add(student, line)
         tally.finish()
         moved, scores = changes.finish(), _gradebook_scores(gradebook, tally, matching, options) if gradebook else {}
-        (output.stage / "grades.csv").write_bytes(sheet_bytes(tally.grades()))
-        (output.stage / "attention.csv").write_bytes(sheet_bytes([Concern._fields, *tally.concerns]))
+        write_sheet(output.stage / "grades.csv", tally.grades())
+        write_sheet(output.stage / "attention.csv", [Concern._fields, *tally.concerns])
         if changes.is_rerun:
-            (output.stage / "changes.csv").write_bytes(sheet_bytes([HEADER, *moved]))
-        if tally.unlisted or marks_as_read is None:
-            (output.stage / MARKS).write_bytes(extended(marks_as_read, plan, tally.unlisted))
+            write_sheet(output.stage / "changes.csv", [HEADER, *moved])
+        if tally.unlisted or not (out / MARKS).exists():
+            write_extended(output.stage / MARKS, output.marks(), plan, tally.unlisted)
         if gradebook:
             (output.stage / gradebook.file_name).write_bytes(gradebook.filled(scores))
         if options.pages:

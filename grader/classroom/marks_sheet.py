@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 from grader.classroom.marks import COLUMNS, MARKS, row_key
-from grader.classroom.spreadsheet import number, sheet_text
+from grader.classroom.spreadsheet import number, write_sheet
 from grader.course.assignment import Plan
 from grader.model.errors import UsageError
 from grader.model.text import squash
@@ -51,9 +53,10 @@ def _rows(plan: Plan, answers: Sequence[Written], header: Sequence[str]) -> Iter
             yield [cells.get(place, "") for place in places]
 
 
-def extended(existing: bytes | None, plan: Plan, answers: Sequence[Written]) -> bytes:
+def write_extended(path: Path, existing: bytes | None, plan: Plan, answers: Sequence[Written]) -> None:
     if existing is None:
-        return (sheet_text([COLUMNS]) + sheet_text(_rows(plan, answers, COLUMNS))).encode("utf_8_sig")
+        write_sheet(path, chain([COLUMNS], _rows(plan, answers, COLUMNS)))
+        return
     from grader.reading.table import read_table
 
     table = read_table(existing, set(COLUMNS))
@@ -65,6 +68,10 @@ def extended(existing: bytes | None, plan: Plan, answers: Sequence[Written]) -> 
     text = decode(existing)[0]
     text += "" if text.endswith(("\n", "\r")) else "\r\n"
     # Excel's own encoding may lack a new answer's letters, so that one becomes UTF-8.
-    return (text + sheet_text(_rows(plan, answers, table.header), table.separator)).encode(
-        "utf_16" if table.encoding == "utf_16" else "utf_8_sig"
+    write_sheet(
+        path,
+        _rows(plan, answers, table.header),
+        table.separator,
+        text,
+        "utf_16" if table.encoding == "utf_16" else "utf_8_sig",
     )

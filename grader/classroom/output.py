@@ -53,9 +53,9 @@ class Output:
         # The next run tells who moved from the reports, so they go last.
         return sorted([*files, *pages], key=lambda name: (name != MARKS, name == REPORTS))
 
-    def publish(self, marks_as_read: bytes | None) -> None:
+    def publish(self, marks_as_read: int) -> None:
         """Only renames from here on: they need no space, and each leaves either the old file or the new one."""
-        if self.marks() != marks_as_read:
+        if hash(self.marks()) != marks_as_read:
             raise UsageError(
                 f"{MARKS} was saved while this run was under way. Run again, so that it counts. Nothing was changed."
             )

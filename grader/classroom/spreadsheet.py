@@ -3,10 +3,13 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
 
 from grader.model.text import csv_text, printable
 
 _LONGEST_CELL = 30_000  # Excel holds 32,767 characters.
+_PIECE = 1 << 20
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠](?![\d.,]*\Z)")
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
@@ -25,9 +28,16 @@ def sheet_text(rows: Iterable[Iterable[object]], separator: str = ",", *, quote_
     return csv_text((map(as_text, row) for row in rows), separator, end="\r\n", quote_all=quote_all)
 
 
-def sheet_bytes(rows: Iterable[Iterable[object]]) -> bytes:
-    """Without the byte-order mark, Excel garbles every accent."""
-    return sheet_text(rows).encode("utf_8_sig")
+def write_sheet(
+    path: Path, rows: Iterable[Iterable[object]], separator: str = ",", start: str = "", encoding: str = "utf_8_sig"
+) -> None:
+    """Write `start` and then the rows, a few at a time. Without a byte-order mark, Excel garbles every accent."""
+    rows = iter(rows)
+    with path.open("w", encoding=encoding, newline="") as stream:
+        for place in range(0, len(start), _PIECE):
+            stream.write(start[place : place + _PIECE])
+        while text := sheet_text(islice(rows, 1000), separator):
+            stream.write(text)
 
 
 def number(value: float | None) -> str:

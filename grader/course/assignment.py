@@ -131,8 +131,7 @@ class Assignment:
 def _main_request(data: Dataset) -> "Request":
     from grader.reading.predictions import Request
 
-    rows = np.concatenate([rows for split, rows in data.splits.items() if split != "train"])
-    return Request(str(data.predictions), data, np.sort(rows))
+    return Request(str(data.predictions), data, data.rows_to_predict)
 
 
 def _questions(spec: AssignmentSpec, file: str) -> dict[str, Question]:

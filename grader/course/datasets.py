@@ -90,12 +90,13 @@ def _labels(
 
 
 def _ids(table: "Table", place: int) -> object:
+    from grader.reading.ids import are_distinct
     from grader.reading.table import filled
 
     ids = table.columns[place]
     if not filled(ids).all():
         raise _fault(table, int(filled(ids).argmin()), "This row has no id.")
-    if len(ids.unique()) < len(ids):
+    if not are_distinct(ids):
         places, texts = table.categories(place)
         row = int((places != np.arange(len(places))).argmax())
         raise _fault(table, row, f"The id {excerpt(texts[places[row]])} occurs twice.")

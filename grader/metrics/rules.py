@@ -20,9 +20,9 @@ Fraction = Annotated[float, AfterValidator(_a_fraction)]
 Positive = Annotated[float, Field(gt=0)]
 
 
-def reaches(merit: Floats, best: float | Floats) -> Bools:
-    """Tell which merits tie with the best. Equal fractions can differ in their last bit."""
-    return (merit >= best - 1e-13 * np.abs(best)) & (merit > -np.inf)
+def least_tie(best: Any) -> Any:
+    """Give the least merit that ties with the best. Equal fractions can differ in their last bit."""
+    return np.where(best > -np.inf, best - 1e-13 * np.abs(best), np.inf)
 
 
 class BaseRule(Schema):
@@ -54,7 +54,8 @@ class BaseRule(Schema):
     def optima(self, sweep: Sweep) -> Bools:
         """Mark the best cuts. There are none where a floor is out of reach or a needed class is absent."""
         merit = self.merit(sweep)
-        return sweep.once(("optima", self), lambda: reaches(merit, merit.max()))
+        optima: Bools = sweep.once(("optima", self), lambda: merit >= least_tie(merit.max()))
+        return optima
 
 
 class RecallFloor(BaseRule):

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -51,6 +52,13 @@ class Dataset:
     """Each row's true probability, where a generator knows it. A secret."""
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """Work on the given scores that a whole class shares."""
+
+    @cached_property
+    def rows_to_predict(self) -> Ints:
+        """Every row outside train, in the fixture's order."""
+        is_wanted = np.ones(len(self.ids), dtype=bool)
+        is_wanted[self.splits.get("train", [])] = False
+        return is_wanted.nonzero()[0]
 
     def split(self, name: str | None) -> str:
         """Name the split that a question is about."""

@@ -4,9 +4,12 @@ import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from grader.model.data import Dataset, Ints
 from grader.model.text import fold
+from grader.reading.table import arrow_indices
 
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,30}(?:[.,]0*)?|[0-9](?:\.[0-9]{1,30})?e\+?[0-9]{1,2}")
 
@@ -24,9 +27,6 @@ def loosely(text: str) -> str:
 
 def places_in(column: Any, ids: Any) -> Ints:
     """Find each cell among the ids, exactly as written. One that is not there gives -1."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     found = pc.index_in(column, ids)
     if not found.null_count:
         return np.from_dlpack(found).astype(np.intp)
@@ -47,14 +47,23 @@ def _loose_places(data: Dataset) -> dict[str, int]:
 
 def locate(column: Any, data: Dataset) -> tuple[Ints, bool]:
     """Give the fixture's row for each cell, or -1, and whether any id was spelled differently."""
-    known = data.cache.get("last ids")
-    if known is not None and column.equals(known[0]):  # Most of a class keeps the template's order.
-        return known[1], known[2]
+    # Most of a class keeps the order of the data or of the template, and comparing is far quicker than looking up.
+    if column.equals(data.ids):
+        return np.arange(len(column)), False
+    if len(column) == len(data.rows_to_predict) < len(data.ids):
+        if "template ids" not in data.cache:
+            data.cache["template ids"] = data.ids.take(arrow_indices(data.rows_to_predict))
+        if column.equals(data.cache["template ids"]):
+            return data.rows_to_predict, False
     places, respelled = places_in(column, data.ids), False
     unknown = (places < 0).nonzero()[0]
     if len(unknown):
         texts, loose = column.to_pylist(), _loose_places(data)
         places[unknown] = [loose.get(loosely(texts[row]), -1) for row in unknown]
         respelled = bool((places[unknown] >= 0).any())
-    data.cache["last ids"] = column, places, respelled
     return places, respelled
+
+
+def are_distinct(ids: Any) -> bool:
+    # Ids in ascending order, as most are, need no hash table.
+    return bool(pc.all(pc.less(ids[:-1], ids[1:])).as_py() or len(ids.unique()) == len(ids))

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -118,9 +119,8 @@ def _options(width: int, separator: str, has_quotes: bool) -> tuple[Any, Any, An
     )
 
 
-def _parse(body: str, width: int, separator: str) -> list[Any]:
-    source = pa.BufferReader(body.encode("utf-8", "replace") or b"\n")
-    table = pyarrow.csv.read_csv(source, *_options(width, separator, '"' in body))
+def _parse(body: memoryview, width: int, separator: str, *, has_quotes: bool) -> list[Any]:
+    table = pyarrow.csv.read_csv(pa.BufferReader(body or b"\n"), *_options(width, separator, has_quotes))
     return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
 
 
@@ -137,19 +137,21 @@ def _squared(body: str, layout: Layout) -> Iterator[Sequence[str]]:
         yield (row + [""] * layout.width)[: layout.width]
 
 
-def _body(text: str, lines: int) -> str:
-    ends = list(islice(re.finditer(r"\r\n?|\n|\Z", text), lines))
-    return text[ends[-1].end() :] if ends else text
-
-
 def _columns(text: str, layout: Layout) -> list[Any]:
-    body = _body(text, layout.skipped_lines)
-    if layout.separator != " " and not ('"' in body and f'{layout.separator} "' in body):
-        try:
-            return _parse(body, layout.width, layout.separator)
-        except pa.ArrowInvalid:
-            pass
-    return _parse(csv_text(_squared(body, layout)), layout.width, ",")
+    encoded, has_quotes = text.encode("utf-8", "replace"), '"' in text
+    ends = [0, *(end.end() for end in islice(re.finditer(rb"\r\n?|\n|\Z", encoded), layout.skipped_lines))]
+    body = memoryview(encoded)[ends[-1] :]
+    if layout.separator != " " and not (has_quotes and f'{layout.separator} "' in text):
+        with suppress(pa.ArrowInvalid):
+            return _parse(body, layout.width, layout.separator, has_quotes=has_quotes)
+    squared = csv_text(_squared(str(body, "utf-8"), layout))
+    return _parse(memoryview(squared.encode()), layout.width, ",", has_quotes=True)
+
+
+def _line_ends(data: bytes) -> int:
+    """Count a piece at a time with numpy, which is several times as fast as `bytes.count`."""
+    pieces = np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // limits.MB)
+    return max(sum(int(np.count_nonzero(piece == end)) for piece in pieces) for end in b"\n\r")
 
 
 def _text(data: bytes, known: Collection[str], assumed: list[tuple[str, str]]) -> tuple[str, str]:
@@ -161,7 +163,7 @@ def _text(data: bytes, known: Collection[str], assumed: list[tuple[str, str]]) -
         if data.startswith(start):
             raise UnreadableError("not-a-table", f"This is {name}, not a table in CSV or .xlsx.", "Save it as CSV.")
     if len(data) > limits.TABLE_ROWS:
-        limits.enforce(max(data.count(b"\n"), data.count(b"\r")) - 1, limits.TABLE_ROWS, "rows")
+        limits.enforce(_line_ends(data) - 1, limits.TABLE_ROWS, "rows")
     return decode(data)
 
 
@@ -175,7 +177,7 @@ def read_table(data: bytes, known: Collection[str]) -> Table:
         layout = find_layout(text, known)
         limits.enforce(layout.width, limits.TABLE_COLUMNS, "columns")
         if len(text) * layout.width > limits.TABLE_CELLS:
-            limits.enforce(max(text.count("\n"), text.count("\r")) * layout.width, limits.TABLE_CELLS, "cells")
+            limits.enforce(_line_ends(data) * layout.width, limits.TABLE_CELLS, "cells")
         columns = _columns(text, layout)
     except (csv.Error, pa.ArrowInvalid) as error:
         hint = "Look for a quote that is never closed, or save the file again as CSV."

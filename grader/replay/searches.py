@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grader.metrics.rules import BaseRule, reaches
+from grader.metrics.rules import BaseRule, least_tie
 from grader.metrics.sweep import Sweep
 from grader.model.data import Floats, Ints
 
@@ -53,7 +53,7 @@ class Family:
         candidates, cuts = sweep.once(("cuts", self, strict), lambda: self._cuts(sweep, strict))
         merit = rule.merit(sweep)[cuts]
         best = np.maximum.reduceat(merit, candidates.sizes.cumsum() - candidates.sizes)
-        winners = reaches(merit, best.repeat(candidates.sizes))
+        winners = merit >= least_tie(best).repeat(candidates.sizes)
         return candidates.points[candidates.lists[winners]], cuts[winners]
 
     def optima(self, sweep: Sweep, rule: BaseRule, *, strict: bool) -> tuple[Floats, Ints]:

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from grader.authoring.bundling import new_folder
-from grader.classroom.spreadsheet import file_names, sheet_bytes
+from grader.classroom.spreadsheet import file_names, write_sheet
 from grader.lms.canvas import connection
 from grader.model.text import excerpt
 from grader.reading import limits
@@ -67,8 +67,8 @@ def pull(assignment: Any, out: Path) -> tuple[int, list[str]]:
             ]
             if submission.submitted_at and not (folder := stage / "submissions" / (team or student)).exists():
                 notes += _save(submission, folder)
-        (stage / "roster.csv").write_bytes(
-            sheet_bytes([["student", "name", "login", "group", "submitted", "attempt"], *rows.values()])
+        write_sheet(
+            stage / "roster.csv", [["student", "name", "login", "group", "submitted", "attempt"], *rows.values()]
         )
         count = len(list((stage / "submissions").iterdir()))
     return count, notes
