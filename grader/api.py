@@ -173,6 +173,8 @@ def grade(
     student: str | None = None,
 ) -> Report:
     """Give the staff report, with expected values and flags. This needs the private course."""
-    plan = load_plan(Course.find(os.fspath(course) if course else os.environ.get("GRADER_COURSE") or None), assignment)
+    named = os.fspath(course) if course else os.environ.get("GRADER_COURSE") or None
+    is_on_disk = path or (answers is None and predictions is None)
+    plan = load_plan(Course.for_marking(named, [Path(path or ".")] if is_on_disk else []), assignment)
     plan.require_private()
     return grading.grade(plan, _submission(path, _files(plan, answers, predictions, student), student))

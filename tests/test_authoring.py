@@ -219,6 +219,10 @@ def test_variants_from_release_to_batch():
     assert [row["score"] for row in grades().values()][:2] == ["4", "4"] and float(grades()["s3"]["score"]) < 4
     assert [row["who"] for row in attention("flag")] == ["s3"]
     assert codes(grader.grade("mine", "class/s3", course="c", student="s3")) == ["other-variant"]
+    write(".", {f"renamed/x{student}.json": tree(f"class/{student}")["answers.json"] for student in ("s1", "s2")})
+    assert "variants that this run does not know" in cli(
+        "batch", "mine", "renamed", "--course", "c", "--out", "out", code=2
+    )
     assert "--student" in cli("start", "mine", "--course", "c", code=2)
     assert "cannot mark variants" in cli("package", "prairielearn", "mine", "--course", "c", "--out", "p", code=2)
 

@@ -172,7 +172,7 @@ def test_the_leaderboard_and_question_statistics():
     cli("batch", "late-jobs", EXAMPLES / "late-jobs", "--out", "out")
     page = Path("out/class.html").read_text("utf-8")
     assert all(
-        part in page for part in ("Leaderboard: ROC AUC on holdout", "≈ 2", " ± 0.0", "Discrimination", "test (strong)")
+        part in page for part in ("Leaderboard: ROC AUC on holdout", "≈ 1", " ± 0.0", "Discrimination", "test (strong)")
     )
 
 

@@ -118,3 +118,10 @@ def test_a_course_may_be_a_zip():
     write(".", {"course.zip": zipped(files)})
     feedback = grader.check("fraud-metrics", answers={"cost": 5 / 505}, course="course.zip")
     assert (feedback.score, feedback.view.course) == (2, "spring")
+
+
+def test_staff_never_take_the_course_from_an_upload():
+    course(None, {"kind": "number", "marking": {"key": 1, "points": 100}}, folder=".")
+    write(".", {"answers.json": {"q": 1}})
+    assert "a student may have written its rubric" in cli("grade", "a", ".", code=2)
+    assert "100 / 100" in cli("grade", "a", ".", "--course", ".")

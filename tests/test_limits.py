@@ -35,7 +35,7 @@ OVER_THE_LIMIT = {
     "2,000 columns": lambda: {"predictions.csv": b"id" + b",p" * 3000},
     "50,000,000 cells": lambda: {"predictions.csv": b"id" + b",p" * 1500 + b"\n" * 1_000_000},
     "5,000,000 cells": lambda: {"predictions.xlsx": far_corner()},
-    "200,000,000 bytes": lambda: {"work.zip": swelling("predictions.csv", 201)},
+    "180,000,000 bytes": lambda: {"work.zip": swelling("predictions.csv", 181)},
     "500,000,000 bytes when unpacked": lambda: {"work.zip": swelling("other.bin", 501)},
     "10,000 files": lambda: {"work.zip": zipped(dict.fromkeys(map(str, range(10_001)), ""))},
     "3 zips": lambda: {

@@ -102,7 +102,7 @@ def moodle():
             "3.00",
             f"Thursday, 4 March 2027, {5 if s.kind == 'late' else 4}:15 PM",
             "-",
-            "Kept",
+            "- Kept",
         ]
         for s in CLASS
     ]
@@ -250,7 +250,7 @@ def test_a_class_of_600(platform, is_zipped):
             id_of(s): expected(s)[1] for s in CLASS if s.kind != "absent"
         }
     if platform is moodle and is_zipped:
-        assert {row["Feedback comments"] for row in book.values()} == {"Kept"}
+        assert {row["Feedback comments"] for row in book.values()} == {"- Kept"}
         assert (
             "Zoë Caseaa_5000_assignsubmission_file_/feedback.html"
             in zipfile.ZipFile("out/moodle-feedback.zip").namelist()
@@ -334,3 +334,24 @@ def test_extensions_grace_and_the_cap():
     cli("batch", "a", "d", "--roster", "roster.csv", "--out", "out")
     assert [(row["raw_score"], row["score"]) for row in grades().values()] == [("8", score) for score in "86488"]
     assert [row["who"] for row in attention("late")] == ["s5"]
+
+
+def test_a_file_left_in_an_earlier_attempt_is_listed():
+    set_up()
+    write(
+        "d",
+        {
+            "L_u1_attempt_2027-03-01-10-00-00_answers.json": {"q": {"tp": 8}},
+            "L_u1_attempt_2027-03-01-10-05-00_notes.pdf": "",
+        },
+    )
+    cli("batch", "a", "d", "--out", "out")
+    assert [row["who"] for row in attention("attempt") if '"answers.json"' in row["message"]] == ["u1"]
+
+
+def test_a_moodle_groups_id_is_not_taken_for_a_participants():
+    set_up()
+    write("d", {"Red_88_assignsubmission_file/answers.json": {"q": {"tp": 8}}})
+    save("roster.csv", [["Identifier", "Full name", "Grade"], ["Participant 88", "Test Case", ""]])
+    cli("batch", "a", "d", "--roster", "roster.csv", "--out", "out", "--missing-as-zero")
+    assert (read_csv("out/gradebook.csv"), grades()["88"]["status"], len(attention("identity"))) == ([], "missing", 1)

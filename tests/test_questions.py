@@ -119,10 +119,10 @@ def test_a_number_and_each_formula():
 
 
 def test_prose_waits_for_a_marker_unless_it_is_left_out():
-    plan = course(None, {"kind": "text"})
+    plan = course(None, {"kind": "text"}, {"id": "aside", "kind": "number", "marking": {"key": 1}})
     assert (answer(plan, q="Because.").status, answer(plan, q="").status) == ("pending", "graded")
     report = submit(plan, {"answers.md": "# Mine\n\n## q: Explain\nFirst.\n### Aside\nSecond.\n"})
-    assert (fields(report)["text"].given, codes(report)) == ("First.\n### Aside\nSecond.", [])
+    assert (fields(report)["text"].given, codes(report)) == ("First.\n### Aside\nSecond.", ["missing-file"])
 
 
 def test_calibration_takes_either_side_of_a_bin_edge_and_gives_partial_credit():

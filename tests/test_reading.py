@@ -54,6 +54,8 @@ def counts():
                 }
             )
         },
+        {"answers.json": CLEAN, "draft_answers.json": CLEAN.replace("8", "7"), "settings.json": "{}"},
+        {"answers.json": '{"answers": {"q": {"tp": "?"}}}', "mine.json": CLEAN},
         {"answers.json": '{"answers": {"q": {"tp": "?"}}}', "answers (1).json": CLEAN, "copy/answers.json": CLEAN},
     ],
 )

@@ -73,6 +73,7 @@ def inspect_data(source: Source, features: Any) -> Iterator[Remark]:
     data, where = source.dataset, f'data "{source.dataset.name}"'
     if source.table is None:
         return
+    yield from (Remark(False, where, assumption) for _, assumption in source.table.assumed)
     for split, labels in data.labels.items():
         fewest = int(min(labels.sum(), (~labels).sum()))
         if fewest < _FEW:

@@ -2,12 +2,15 @@
 
 from typing import Literal, NamedTuple, get_args
 
-Topic = Literal["error", "identity", "marks", "stray", "unreadable", "key", "flag", "similar", "late", "gradebook"]
+Topic = Literal[
+    "error", "identity", "marks", "stray", "attempt", "unreadable", "key", "flag", "similar", "late", "gradebook"
+]
 HEADINGS: dict[Topic, str] = {
     "error": "The grader failed",
     "identity": "Submissions whose owner is in doubt",
     "marks": "Marks that were not applied",
     "stray": "Files that belong to nobody",
+    "attempt": "Files left in an earlier attempt",
     "unreadable": "Files that could not be used",
     "key": "Questions to check",
     "flag": "Flags",

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.classroom.roster import Person, Roster
-from grader.classroom.spreadsheet import sheet_text
+from grader.classroom.spreadsheet import as_text
 from grader.course.assignment import Plan
 from grader.model.errors import UnreadableError, UsageError
-from grader.model.text import listed, points, squash
+from grader.model.text import csv_text, listed, points, squash
 from grader.reading.files import decode
 from grader.reading.numbers import parse_number
 
@@ -45,10 +45,10 @@ class Gradebook:
             rows.append([*self.cells[row]])
             rows[-1][self.column] = points(score * self.factor).replace(".", mark)
         kept = sorted({*sheet.kept, self.column})
-        text = sheet_text(
-            ([row[column] for column in kept] for row in rows), table.separator, quote_all=_quotes_all(self.roster.path)
-        )
-        return text.encode(table.encoding)
+        exact = {*sheet.ids, *sheet.imported}
+        cells = ([row[column] if column in exact else as_text(row[column]) for column in kept] for row in rows)
+        text = csv_text(cells, table.separator, end="\r\n", quote_all=_quotes_all(self.roster.path))
+        return text.encode(table.encoding, "replace")
 
 
 def _quotes_all(path: Path) -> bool:

@@ -45,12 +45,14 @@ class _Directory:
         self.by_id, self.by_group, self.by_download_id = (defaultdict[str, list[Person]](list) for _ in range(3))
         self.by_name = defaultdict[frozenset[str], list[Person]](list)
         for person in roster.people:
+            if person.download_id:  # Staff have said which work is theirs, so they match no other.
+                self.by_download_id[fold(person.download_id)].append(person)
+                continue
             # A platform's own number must not be taken for a student number that happens to equal it.
             is_internal = platform == roster.platform and platform in ("canvas", "moodle")
             for key in {fold(key) for key in (person.ids[:1] if is_internal else person.ids)}:
                 self.by_id[key].append(person)
             self.by_group[squash(person.group)].append(person)
-            self.by_download_id[fold(person.download_id)].append(person)
             self.by_name[_words(person.name)].append(person)
 
     def _with_ids(self, ids: Iterable[str]) -> list[Person]:
@@ -65,9 +67,9 @@ class _Directory:
 
     def owners(self, author: Author, upload: Upload) -> tuple[list[Person], bool]:
         """Give the people whom a download's name could mean, and whether that is certain."""
-        if stated := self.by_download_id.get(fold(author.ids[0])):
-            return stated, True
         group = self._group(author)
+        if stated := self.by_download_id.get(fold(author.ids[0])):
+            return stated + group, True
         if self.platform == "brightspace":
             # Its number is in no export. Some sites add a username or student number to the name; else the name must
             # do.
@@ -79,14 +81,8 @@ class _Directory:
         # In Moodle a group's folder bears the group's id, which may equal any participant's.
         if group and (not people or self.platform == "moodle" or people[0] in group):
             return group, True
-        if (
-            self.platform == "moodle"
-            and len(people) == 1
-            and len(_words(author.name)) > 1
-            and people[0].name
-            and not _words(people[0].name) & _words(author.name)
-        ):
-            return people, False
+        if self.platform == "moodle" and people and people[0].name and fold(author.name) != "participant":
+            return people, len(people) == 1 and bool(_words(people[0].name) & _words(author.name))
         return people, len(people) == 1
 
 
@@ -137,9 +133,9 @@ def match(download: Download, platform: str, roster: Roster | None) -> Matching:
                 suspects = [person.ids[0] for person in people or directory.namesakes(author)]
                 matching.in_doubt.update(suspects)
                 why = (
-                    f"{listed(suspects)} would have two submissions"
+                    f"{listed(suspects, most=8)} would have two submissions"
                     if certain
-                    else f"it may belong to {listed(suspects, 'or')}"
+                    else f"it may belong to {listed(suspects, 'or', 8)}"
                     if suspects
                     else "it matches nobody on the roster"
                 )
@@ -149,6 +145,12 @@ def match(download: Download, platform: str, roster: Roster | None) -> Matching:
                 )
                 matching.concerns.append(Concern("identity", members[-1].ids[0], message))
         matching.entries.append(_entry(members, upload))
+        if upload.left_behind:
+            message = (
+                "The last attempt was graded, but only an earlier one has "
+                f"{listed(map(excerpt, upload.left_behind), most=5)}."
+            )
+            matching.concerns.append(Concern("attempt", members[0].ids[0], message))
     matching.entries += [Entry((person,), None) for person in everyone if person not in placed]
     matching.entries.sort(key=lambda entry: entry.student)
     matching.concerns += [

@@ -24,10 +24,6 @@ def as_text(cell: object) -> object:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def sheet_text(rows: Iterable[Iterable[object]], separator: str = ",", *, quote_all: bool = False) -> str:
-    return csv_text((map(as_text, row) for row in rows), separator, end="\r\n", quote_all=quote_all)
-
-
 def write_sheet(
     path: Path, rows: Iterable[Iterable[object]], separator: str = ",", start: str = "", encoding: str = "utf_8_sig"
 ) -> None:
@@ -36,7 +32,7 @@ def write_sheet(
     with path.open("w", encoding=encoding, newline="") as stream:
         for place in range(0, len(start), _PIECE):
             stream.write(start[place : place + _PIECE])
-        while text := sheet_text(islice(rows, 1000), separator):
+        while text := csv_text((map(as_text, row) for row in islice(rows, 1000)), separator, end="\r\n"):
             stream.write(text)
 
 

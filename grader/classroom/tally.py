@@ -14,6 +14,7 @@ from grader.classroom.roster import Person
 from grader.classroom.similarity import Similarity
 from grader.classroom.spreadsheet import number
 from grader.course.assignment import Plan
+from grader.model.errors import UsageError
 from grader.model.report import ReportStatus
 
 
@@ -36,7 +37,7 @@ class Tally:
         self.rows: list[Row] = []
         self.unlisted: list[Written] = []
         """Written answers that `marks.csv` does not have yet."""
-        self.waiting = 0
+        self.waiting = self._other_variants = 0
         self.concerns = [*matching.concerns, *marks.concerns]
         self.analysis, self._similarity = Analysis(plan), Similarity()
         self._shared: dict[tuple[float | None, ...], tuple[float | None, ...]] = {}
@@ -46,6 +47,7 @@ class Tally:
         digest = digest._replace(scores=self._shared.setdefault(digest.scores, digest.scores))  # Many have the same.
         for person, file_name in zip(entry.people, job.file_names, strict=True):
             self.rows.append(Row(person, file_name, *digest[:4], bool(done.problems), bool(digest.flags)))
+        self._other_variants += any(flag.code == "other-variant" for flag in digest.flags)
         self.waiting += digest.scores.count(None)
         self.unlisted += [
             Written(student, *answer) for answer in digest.written if (student, *answer[:2]) not in self._marks.listed
@@ -63,6 +65,13 @@ class Tally:
             self._similarity.add(student, entry.team, digest)
 
     def finish(self) -> None:
+        if self._other_variants > max(1, len(self.analysis.totals) / 2):
+            raise UsageError(
+                f"{self._other_variants:,} submissions belong to variants that this run does not know, so their marks "
+                "would be wrong. "
+                "Pass the --roster that `grader release` was given, and keep the rubric's secret as it was. "
+                "Nothing was changed."
+            )
         self.rows.sort(key=lambda row: row.person.ids[0])
         self.concerns = by_urgency([*self.concerns, *self.analysis.concerns(), *self._similarity.concerns()])
 

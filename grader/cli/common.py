@@ -26,11 +26,11 @@ format_option = click.option(
 )
 
 
-def private_plan(course: str | None, assignment: str) -> "Plan":
+def private_plan(course: str | None, assignment: str, *work: Path) -> "Plan":
     from grader.course.assignment import load_plan
     from grader.course.folder import Course
 
-    plan = load_plan(Course.find(course), assignment)
+    plan = load_plan(Course.for_marking(course, work), assignment)
     plan.require_private()
     return plan
 

@@ -25,7 +25,7 @@ def grade(
     from grader.reading.files import submission_at
 
     report = grading.grade(
-        common.private_plan(course, assignment), submission_at(paths, student), figures=output_format == "html"
+        common.private_plan(course, assignment, *paths), submission_at(paths, student), figures=output_format == "html"
     )
     if output_format == "json":
         click.echo(report.model_dump_json(indent=2))
@@ -76,7 +76,11 @@ def batch(assignment: str, source: Path, out: Path, course: str | None, **chosen
 
     options = Options(**chosen)
     run = run_batch(
-        common.private_plan(course, assignment), source, out, options, _progress if sys.stderr.isatty() else None
+        common.private_plan(course, assignment, source),
+        source,
+        out,
+        options,
+        _progress if sys.stderr.isatty() else None,
     )
     print_lines([*summary.overview(run), *summary.next_steps(run, out, options)])
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -50,6 +51,21 @@ class Course:
                 )
             return cls(_BUILT_IN_PLACE)
         return cls(Path(str(named)).expanduser().resolve())
+
+    @classmethod
+    def for_marking(cls, named: str | Path | None, work: Iterable[Path]) -> "Course":
+        """Find the course, but never by default within the work itself: an upload can hold a course of its own."""
+        course = cls.find(named)
+        if (
+            named is None
+            and course.place == Path.cwd().resolve()
+            and any(course.place.is_relative_to(path.resolve()) for path in work)
+        ):
+            raise UsageError(
+                "This folder is both the work and a course, so a student may have written its rubric. "
+                "Name the course with --course."
+            )
+        return course
 
     def __reduce__(self) -> tuple[type["Course"], tuple[Path]]:
         return Course, (self.place,)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 
 from grader.course.rubric import LatePolicy
@@ -58,8 +58,10 @@ def _lateness(
         granted = [extensions[name] for name in map(fold, submission.identities) if name in extensions]
         due = max([policy.due, *granted, *([due] if due else [])])
     if time is None or due is None or time.tzinfo is None:
-        # The zones of the world lie within 26 hours of each other.
-        may_be_late = submission.time and due and submission.time.replace(tzinfo=due.tzinfo) > due - timedelta(hours=26)
+        # No zone is more than 12 hours behind UTC.
+        may_be_late = (
+            submission.time and due and submission.time.replace(tzinfo=timezone.utc) + timedelta(hours=12) > due
+        )
         if may_be_late:
             return Lateness(
                 hours=None, note="This may be late, but the download's times have no zone. Nothing was deducted."

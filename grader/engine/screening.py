@@ -54,10 +54,7 @@ def screen(assignment: Assignment, work: Work, claimed_variant: str | None) -> t
         findings.append(
             Finding(code="other-variant", message=message, hint="Work from the copy that was issued to you.")
         )
-        staff = (
-            "The answers name another variant than this student's. "
-            "If many do, the release and this run use different ids."
-        )
+        staff = "The answers name another variant than this student's.  Check which copy they were sent."
         flags.append(Flag(code="other-variant", message=staff))
     return findings, flags
 

@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 
 from grader.course.assignment import Plan, load
-from grader.lms.base import APP, PYTHON, Adapter, Contents, Settings, scope, seen_at_once, template
+from grader.lms.base import APP, PYTHON, Adapter, Contents, Settings, scope, seen_at_once, setup_files, template
 from grader.model.submission import Submission
 from grader.reading.files import gather
 from grader.render import terminal
@@ -54,8 +54,7 @@ def package(contents: Contents) -> dict[str, bytes]:
     return {
         "autograde-Makefile": makefile,
         "autograde.tar": buffer.getvalue(),
-        "setup.sh": template("setup.sh", source="."),
-        "requirements.txt": contents.requirements,
+        **setup_files(contents),
     }
 
 

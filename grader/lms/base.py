@@ -70,6 +70,11 @@ def template(name: str, **values: object) -> bytes:
     return _Template(text).safe_substitute(python=PYTHON, app=APP, **values).encode()
 
 
+def setup_files(contents: Contents, folder: str = ".") -> dict[str, bytes]:
+    """Give the script that installs the libraries, and its list. `folder` is where the platform puts them."""
+    return {"setup.sh": template("setup.sh", source=folder), "requirements.txt": contents.requirements}
+
+
 def graded(plan: Plan, submission: Submission) -> Report:
     report = grade(plan, submission)
     if report.status == "error":

@@ -10,7 +10,19 @@ from grader.classroom.platforms.gradescope import author_of
 from grader.course.assignment import Plan
 from grader.engine.adjustments import with_lateness
 from grader.engine.views import view
-from grader.lms.base import APP, Adapter, Contents, HookError, Settings, detail, graded, name_of, template, text_of
+from grader.lms.base import (
+    APP,
+    Adapter,
+    Contents,
+    HookError,
+    Settings,
+    detail,
+    graded,
+    name_of,
+    setup_files,
+    template,
+    text_of,
+)
 from grader.model.report import Report
 from grader.model.submission import Submission
 from grader.model.text import points
@@ -140,9 +152,8 @@ def fail(root: Path, message: str) -> int:
 def package(contents: Contents) -> dict[str, bytes]:
     script = template("run_autograder", id=contents.plan.id, arguments=contents.settings.arguments())
     return {
-        "setup.sh": template("setup.sh", source="/autograder/source"),
+        **setup_files(contents, "/autograder/source"),
         "run_autograder": script,
-        "requirements.txt": contents.requirements,
         APP: contents.app,
     }
 

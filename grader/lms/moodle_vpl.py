@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from grader.course.assignment import Plan
-from grader.lms.base import APP, Adapter, Contents, Settings, scope, seen_at_once, template
+from grader.lms.base import APP, Adapter, Contents, Settings, scope, seen_at_once, setup_files, template
 from grader.model.submission import Submission
 from grader.reading.files import walk
 from grader.render import terminal
@@ -44,8 +44,7 @@ def package(contents: Contents) -> dict[str, bytes]:
     return {
         "vpl_evaluate.sh": script,
         APP: contents.app,
-        "setup.sh": template("setup.sh", source="."),
-        "requirements.txt": contents.requirements,
+        **setup_files(contents),
     }
 
 

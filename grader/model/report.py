@@ -20,6 +20,7 @@ Value = int | float | str | list[float | str] | None
 # Statuses that depend on the form of an answer alone, and so give nothing away.
 UNANSWERED: frozenset[FieldStatus] = frozenset({"missing", "unreadable", "blocked"})
 WRONG: frozenset[FieldStatus] = UNANSWERED | {"incorrect", "partial"}
+SAME_CAUSE = "Same cause as"
 
 
 class Finding(Schema):

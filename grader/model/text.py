@@ -56,10 +56,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(items: Iterable[str], last: str = "and", most: int = 12) -> str:
+def listed(items: Iterable[str], last: str = "and", most: int | None = None) -> str:
     """Write `a, b and c`, counting the items beyond `most`."""
     words = list(items)
-    if len(words) > most:
+    if most is not None and len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
@@ -69,7 +69,9 @@ def suggestion(name: str, known: Sequence[str]) -> str:
     from difflib import get_close_matches
 
     near = get_close_matches(fold(name[:200]), known, n=1)
-    return f'Did you mean "{near[0]}"?' if near else f"Expected {listed(known, 'or', 30)}." if known else ""
+    return (
+        f'Did you mean "{near[0]}"?' if near else f"Expected {listed(known, 'or', 30)}." if known else "There are none."
+    )
 
 
 def show_chance(chance: float) -> str:

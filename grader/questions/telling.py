@@ -6,6 +6,7 @@ from grader.metrics.tolerance import Tolerance
 from grader.mistakes.diagnosis import diagnose
 from grader.mistakes.mistake import Slip
 from grader.model.data import Words
+from grader.model.report import SAME_CAUSE
 from grader.questions.base import Verdict
 
 
@@ -23,7 +24,7 @@ def tell(verdicts: Mapping[str, Verdict], slip: Slip, tolerance: Tolerance, word
                 f"({n}) {hint}" for n, hint in enumerate(hints, 1)
             )
         verdict.diagnoses = tuple(diagnosis.mistake.code for diagnosis in diagnoses)
-        verdict.message = f"Same cause as {told[message]}." if message in told else message
+        verdict.message = f"{SAME_CAUSE} {told[message]}." if message in told else message
         told.setdefault(message, name)
 
 

@@ -139,6 +139,7 @@ class ThresholdQuestion(ScoresQuestion):
         outcome.verdicts = {**verdicts, **outcome.verdicts}
         if work.with_figures:
             outcome.charts = self._charts(decision, data)
+            work.earlier["drawn", sweep] = True
         return outcome
 
     def _judge(self, decision: Decision, data: Dataset, work: Work) -> Outcome:

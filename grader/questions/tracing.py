@@ -48,7 +48,9 @@ class Trace:
     """Every other split that has labels and scores."""
 
     def __post_init__(self) -> None:
-        self.fair_game = {name: sweep for name, sweep in self.sweeps.items() if name in ("train", "validation")}
+        self.fair_game = {
+            name: sweep for name, sweep in self.sweeps.items() if name in {"train", "validation"} - self.data.sealed
+        }
         self.held_out = {name: sweep for name, sweep in self.sweeps.items() if name not in self.fair_game}
         self.found: list[Hit] = []
         """The unrounded values behind the accounts that fit, by which a dependent question may be judged."""

@@ -14,6 +14,7 @@ from grader.model.text import excerpt, fold, printable, squash, suggestion
 from grader.reading.json_text import Pairs, parse_json
 
 _MOST_FINDINGS = 20
+_MOST_REPEATS = 100
 _ABOUT = ("student", "variant", "$schema")
 
 
@@ -76,6 +77,7 @@ class Answers:
     values: dict[str, dict[str, Any]] = field(default_factory=dict)
     unreadable: dict[tuple[str, str], tuple[Any, UnreadableError]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    repeats: int = 0
 
     def note(self, code: str, message: str, hint: str, file: str) -> None:
         if len(self.findings) < _MOST_FINDINGS:
@@ -93,7 +95,8 @@ class Answers:
         try:
             value = blank.parse(raw)
             if name in values and values[name] != value:
-                if not blank.is_prose:
+                self.repeats += 1
+                if not blank.is_prose or self.repeats > _MOST_REPEATS:
                     message = f"Answered twice, as {excerpt(values[name])} and as {excerpt(value)}."
                     self.note("repeated-key", f"{question}, {name}: {message}", "Keep one of them.", file)
                     raise UnreadableError("repeated-key", message, "Keep one of them.")
@@ -182,15 +185,14 @@ def read_markdown(text: str, form: Form, answers: Answers, file: str) -> None:
     for line in text.splitlines():
         heading = re.match(r" {0,3}#{1,6}(?!#) *(\S.*)", line)
         question = heading and (form.questions.find(heading[1]) or form.questions.find(heading[1].split()[0]))
-        if question:
+        if question and any(blank.is_prose for blank in form.blanks[question].values()):
             sections.append((question, []))
         elif sections:
             sections[-1][1].append(line)  # The student's own headings are part of the answer.
+        elif question:
+            answers.note("not-prose", f"{question} is not a written answer.", "Answer it in answers.json.", file)
         elif heading and line.lstrip().startswith("##"):
             answers.unknown(heading[1], form.questions, "a question", file)
     for question, lines in sections:
-        name, blank = next(iter(form.blanks[question].items()))
-        if blank.is_prose:
-            answers.put(question, name, "\n".join(lines), blank, file)
-        else:
-            answers.note("not-prose", f"{question} is not a written answer.", "Answer it in answers.json.", file)
+        ((name, blank),) = form.blanks[question].items()
+        answers.put(question, name, "\n".join(lines), blank, file)

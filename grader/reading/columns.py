@@ -34,9 +34,7 @@ def is_index(heading: str) -> bool:
 
 
 def _names(table: Table, columns: Collection[int]) -> str:
-    return listed(
-        excerpt(table.header[column]) if table.header[column] else f"number {column + 1}" for column in columns
-    )
+    return listed((excerpt(table.header[c]) if table.header[c] else f"number {c + 1}" for c in columns), most=6)
 
 
 def id_column(table: Table, data: Dataset, needed: Ints) -> tuple[int, Ints, bool]:

@@ -9,7 +9,7 @@ import numpy as np
 from grader.model.errors import UnreadableError
 from grader.reading import limits
 
-_STRING = r'"(?:[^"\\]|\\.)*"?'
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 _COMMENT = re.compile(rf"({_STRING})|(?://|#|```)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])|[\xa0\ufeff\u200b]", re.DOTALL)
 

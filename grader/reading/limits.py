@@ -5,7 +5,7 @@ from grader.model.errors import UnreadableError
 MB = 1_000_000
 ANSWERS_BYTES = 5 * MB
 NESTING = 64
-TABLE_BYTES = 200 * MB
+TABLE_BYTES = 180 * MB
 TABLE_ROWS = 5_000_000
 TABLE_COLUMNS = 2_000
 TABLE_CELLS = 50_000_000

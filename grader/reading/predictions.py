@@ -189,7 +189,7 @@ def is_template(content: bytes, request: Request) -> bool:
         table = read_table(content, known_names(request.data.header, request.columns))
     except UnreadableError as error:
         return error.code == "empty-file"
-    return not any(filled(column).any() for column in table.columns[1:])
+    return len(table.columns) > 1 and not any(filled(column).any() for column in table.columns[1:])
 
 
 def read_predictions(content: bytes, request: Request, file: str, findings: list[Finding]) -> dict[str, Floats] | None:

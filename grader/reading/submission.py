@@ -46,34 +46,44 @@ def _stem_and_type(name: str) -> tuple[str, str | None]:
     return squash(stem), _TYPES.get(extension)
 
 
-def _candidates(wanted: str, files: Sequence[File], others: Collection[str], supplied: Collection[str]) -> list[File]:
-    """List the files that could be the wanted one: those that bear its name or, failing that, those of its type."""
+def _candidates(
+    wanted: str, files: Sequence[File], others: Collection[str], supplied: Collection[str]
+) -> list[list[File]]:
+    """List the files that could be the wanted one, by rank: its name and its copies', names that hold it, its type."""
     stem, kind = _stem_and_type(wanted)
     rivals = [_stem_and_type(other)[0] for other in others if other != wanted and _stem_and_type(other)[1] == kind]
-    named, typed = [], []
+    ranks: list[list[File]] = [[], [], []]
     for file in files:
         its_stem, its_type = _stem_and_type(file.name)
         if its_type != kind and (its_type != "txt" or kind == "md"):
             continue
         if base_name(file.name) in supplied or any(rival in its_stem and rival not in stem for rival in rivals):
             continue
-        if stem.removesuffix("s") in its_stem:  # Browsers and platforms add to both ends of a name.
-            named.append(file)
+        if its_stem.removeprefix("copyof").startswith(stem):
+            ranks[0].append(file)
+        elif stem.removesuffix("s") in its_stem:
+            ranks[1].append(file)
         elif its_type == kind != "md" and _SUPPLIED_FOLDERS.isdisjoint(file.name.split("/")[:-1]):
-            typed.append(file)
-    return named or typed
+            ranks[2].append(file)
+    return [rank for rank in ranks if rank]
 
 
-def _choose(wanted: str, candidates: list[File], limit: int, is_blank: Callable[[bytes], bool]) -> File:
-    """Settle on one file. Copies count once, and an untouched template gives way to real work."""
-    real = candidates
-    if 1 < len(candidates) <= _MOST_CANDIDATES:
-        distinct = {}
-        for file in candidates:
-            content = read(file, limit)
-            if not is_blank(content):
-                distinct[hashlib.sha256(content).digest()] = file
-        real = list(distinct.values()) or candidates[:1]
+def _real(files: list[File], limit: int, is_blank: Callable[[bytes], bool]) -> list[File]:
+    """Count copies once, and leave out untouched templates."""
+    if len(files) > _MOST_CANDIDATES:
+        return files
+    distinct: dict[bytes, File] = {}
+    for file in files:
+        if not is_blank(content := read(file, limit)):
+            distinct.setdefault(hashlib.sha256(content).digest(), file)
+    return list(distinct.values())
+
+
+def _choose(wanted: str, ranks: list[list[File]], limit: int, is_blank: Callable[[bytes], bool]) -> File:
+    """Take the one real file of the best rank that has any."""
+    if sum(map(len, ranks)) == 1:
+        return ranks[0][0]
+    real = next(filter(None, (_real(rank, limit, is_blank) for rank in ranks)), ranks[0][:1])
     if len(real) > 1:
         message = f"{listed((excerpt(file.name, 80) for file in real), most=5)} could each be {wanted}."
         raise UnreadableError("several-files", message, "The grader does not pick between them. Hand in only one.")

@@ -128,7 +128,7 @@ def _squared(body: str, layout: Layout) -> Iterator[Sequence[str]]:
     """Give every row the header's width, which is safe only where nothing is cut off."""
     reader = split_rows(body, layout.separator)
     for row in reader:
-        if not any(map(str.strip, row)) or (len(row) != layout.width and row[0].startswith("# ")):
+        if not any(map(str.strip, row)) or (len(row) != layout.width and row[0].startswith(("# ", "```"))):
             row = []
         if any(map(str.strip, row[layout.width :])):
             message = f"This row has {len(row)} cells, but the table has {counted(layout.width, 'column')}."
@@ -148,10 +148,18 @@ def _columns(text: str, layout: Layout) -> list[Any]:
     return _parse(memoryview(squared.encode()), layout.width, ",", has_quotes=True)
 
 
-def _line_ends(data: bytes) -> int:
+def _commonest(data: bytes, characters: bytes) -> int:
     """Count a piece at a time with numpy, which is several times as fast as `bytes.count`."""
     pieces = np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // limits.MB)
-    return max(sum(int(np.count_nonzero(piece == end)) for piece in pieces) for end in b"\n\r")
+    return max(sum(int(np.count_nonzero(piece == character)) for piece in pieces) for character in characters)
+
+
+def _check_size(data: bytes) -> None:
+    """Refuse a large file from its bytes, before decoding doubles the memory."""
+    lines, separators = _commonest(data, b"\n\r"), _commonest(data, b",;\t")
+    limits.enforce(lines - 1, limits.TABLE_ROWS, "rows")
+    limits.enforce(separators // (lines + 1), limits.TABLE_COLUMNS, "columns")
+    limits.enforce(separators + lines, limits.TABLE_CELLS, "cells")
 
 
 def _text(data: bytes, known: Collection[str], assumed: list[tuple[str, str]]) -> tuple[str, str]:
@@ -163,7 +171,7 @@ def _text(data: bytes, known: Collection[str], assumed: list[tuple[str, str]]) -
         if data.startswith(start):
             raise UnreadableError("not-a-table", f"This is {name}, not a table in CSV or .xlsx.", "Save it as CSV.")
     if len(data) > limits.TABLE_ROWS:
-        limits.enforce(_line_ends(data) - 1, limits.TABLE_ROWS, "rows")
+        _check_size(data)
     return decode(data)
 
 
@@ -177,7 +185,7 @@ def read_table(data: bytes, known: Collection[str]) -> Table:
         layout = find_layout(text, known)
         limits.enforce(layout.width, limits.TABLE_COLUMNS, "columns")
         if len(text) * layout.width > limits.TABLE_CELLS:
-            limits.enforce(_line_ends(data) * layout.width, limits.TABLE_CELLS, "cells")
+            limits.enforce(_commonest(data, b"\n\r") * layout.width, limits.TABLE_CELLS, "cells")
         columns = _columns(text, layout)
     except (csv.Error, pa.ArrowInvalid) as error:
         hint = "Look for a quote that is never closed, or save the file again as CSV."

@@ -53,6 +53,6 @@ def workbook_text(data: bytes, known: Collection[str]) -> tuple[str, str]:
     }
     best = [name for name in hits if hits[name] == max(hits.values())]
     if any(sheets[name] != sheets[best[0]] for name in best):
-        message = f"The sheets {listed(best)} could each be the table."
+        message = f"The sheets {listed(best, most=5)} could each be the table."
         raise UnreadableError("several-sheets", message, "Keep one sheet, or save it as CSV.")
     return (csv_text(map(_cell, row) for row in sheets[best[0]]), best[0]) if best else ("", "")

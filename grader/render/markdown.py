@@ -22,7 +22,7 @@ def _question(question: QuestionView) -> Iterator[str]:
     for field in question.fields:
         facts = [wording.value(field.given), f"({wording.SIGNS[field.status][1]})"]
         facts += [f"Expected {expected}."] if (expected := wording.expected(field)) else []
-        facts += [field.message, f"[{', '.join(field.diagnoses)}]" if field.diagnoses else "", field.working]
+        facts += [field.message, *(f"[{tag}]" for tag in wording.tags(field)), field.working]
         rows.append(f"- {wording.SIGNS[field.status][0]} **{escape(field.name)}**: {escape(' '.join(facts))}")
     yield "\n".join(rows)
     yield from (f"**{label}:** {escape(text)}" for label, text in wording.asides(question))

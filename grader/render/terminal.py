@@ -36,11 +36,8 @@ def question_lines(question: QuestionView, indent: int = 4) -> Iterator[Line]:
         )
         yield Line(head, _COLOURS[sign], indent)
         if field.message and field.message != previous:
-            is_echo = field.message.startswith("Same cause")
-            yield Line(
-                field.message + (f" [{', '.join(field.diagnoses)}]" if field.diagnoses and not is_echo else ""),
-                indent=indent + 2,
-            )
+            tags = wording.tags(field)
+            yield Line(field.message + (f" [{', '.join(tags)}]" if tags else ""), indent=indent + 2)
         previous = field.message
         if field.working and field.status != "correct":
             yield Line(field.working, "dim", indent + 2)

@@ -1,7 +1,7 @@
 """The sentences that every format shares, so that all of them say the same."""
 
 from grader.metrics.definitions import METRICS
-from grader.model.report import WRONG, FieldStatus, Finding, Standing, Value
+from grader.model.report import SAME_CAUSE, WRONG, FieldStatus, Finding, Standing, Value
 from grader.model.text import points, show
 from grader.model.view import FieldView, QuestionView, View
 
@@ -77,6 +77,11 @@ def worth_telling(question: QuestionView) -> list[FieldView]:
         for field in question.fields
         if field.message or expected(field) or (field.status not in ("correct", "carried") and field.status != status)
     ]
+
+
+def tags(field: FieldView) -> tuple[str, ...]:
+    """Give the codes to show after a hint. A field that only points to another's cause needs none."""
+    return () if field.message.startswith(SAME_CAUSE) else field.diagnoses
 
 
 def place(finding: Finding) -> str:

@@ -26,6 +26,8 @@ class Upload:
     late: bool = False
     team: str = ""
     """Shared by the members of a group who each got their own copy of its files."""
+    left_behind: tuple[str, ...] = ()
+    """Files of an earlier attempt whose type this one lacks: some students upload a file at a time."""
     other_ids: tuple[str, ...] = ()
     """Other ways to read a file name that is ambiguous without a roster."""
 
@@ -46,6 +48,8 @@ class Sheet(NamedTuple):
     """The columns that could take the marks."""
     kept: list[int]
     """The other columns that the import needs. Stale grades in the rest must not be uploaded again."""
+    imported: Sequence[int] = ()
+    """Columns besides the ids that the import reads back, and that must therefore not change by a character."""
     heading_rows: Sequence[int] = ()
     """Rows below the header that are not students."""
     out_of: Callable[[int], str] = lambda _: ""
@@ -66,8 +70,15 @@ def found(table: "Table", *names: str) -> list[int]:
 
 def latest(uploads: Sequence[Upload]) -> list[Upload]:
     """Keep each author's last attempt."""
-    return list(
-        {
-            upload.authors[0].ids: upload for upload in sorted(uploads, key=lambda upload: upload.time or datetime.min)
-        }.values()
-    )
+    kept: dict[tuple[str, ...], Upload] = {}
+    for upload in sorted(uploads, key=lambda upload: upload.time or datetime.min):
+        types = {_type(file.name) for file in upload.files}
+        if (earlier := kept.get(upload.authors[0].ids)) and "zip" not in types:
+            names = [*earlier.left_behind, *(file.name for file in earlier.files if file.kind == "file")]
+            upload.left_behind = tuple(name for name in names if _type(name) not in types)
+        kept[upload.authors[0].ids] = upload
+    return list(kept.values())
+
+
+def _type(name: str) -> str:
+    return name.rpartition(".")[2].lower()

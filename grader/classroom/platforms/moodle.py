@@ -47,6 +47,7 @@ def sheet(table: "Table") -> Sheet | None:
         names=found(table, "Full name") if in_english else [1],
         grades=found(table, "Grade") if in_english else everything[1:],
         kept=everything,  # An absent or empty comment would erase the one in Moodle.
+        imported=found(table, "Feedback comments") if in_english else everything[-1:],
         out_of=lambda column: (
             table.texts(maximum[0] if maximum else min(column + 1, everything[-1]))[0] if len(table) else ""
         ),
