@@ -34,6 +34,11 @@ from grader.engine.views import view
 from grader.generators.draws import Draws
 
 
+@pytest.fixture(autouse=True)
+def a_repeatable_secret(monkeypatch):
+    monkeypatch.setattr("secrets.token_hex", lambda length: "5e" * length)
+
+
 def words(output):
     return " ".join(output.split())
 

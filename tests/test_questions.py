@@ -128,7 +128,7 @@ def test_prose_waits_for_a_marker_unless_it_is_left_out():
 def test_calibration_takes_either_side_of_a_bin_edge_and_gives_partial_credit():
     labels, scores = [0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.5, 0.5, 0.7, 0.9]
     plan = course({"labels": labels, "scores": scores}, {"kind": "calibration", "bins": 2, "marking": {"points": 3}})
-    observed, predicted = calibration_curve(labels, scores, n_bins=2)
+    observed, predicted = calibration_curve(labels, scores, n_bins=2, strategy="uniform")
     assert answer(plan, q={"prob_pred": predicted.tolist(), "prob_true": observed.tolist(), "ece": 0.1333}).score == 3
     assert answer(plan, q={"predicted": [0.2, 0.65], "observed": [0, 0.75], "ece": 0.1333}).score == 3
     report = answer(plan, q={"predicted": [0.35, 0.9], "observed": [0.25, 1], "ece": 0.1})

@@ -31,7 +31,6 @@ def before():
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"] if sys.platform == "linux" else ["spawn"])
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_one_job_or_two_gives_the_same_bytes(method, monkeypatch):
     monkeypatch.setattr("grader.classroom.workers.START_METHOD", method)
     for jobs in "12":
@@ -40,7 +39,6 @@ def test_one_job_or_two_gives_the_same_bytes(method, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The fault reaches the workers by fork.")
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_an_exception_or_a_dead_worker_touches_only_its_student(before, monkeypatch):
     real = grading.mark
 

@@ -47,15 +47,22 @@ def _giveaways(data: Dataset, features: Any) -> Iterator[tuple[bool, str]]:
                 bool(data.sealed),
                 f'"{name}" gives the label away: by itself it has an AUC of {strength:.3f}. {advice}',
             )
-    best = max(strengths, key=strengths.__getitem__, default=None)
-    if best is not None and 0.8 <= strengths[best] < 0.999 and len(strengths) > 1 and "train" in data.labels:
-        trainer = Trainer.of(features.drop(columns=best), data.splits["train"], data.labels["train"])
-        rest = roc_auc_score(labels, trainer.predict("logistic regression")[rows])
-        if strengths[best] >= rest + 0.05:
+    if len(strengths) < 2 or "train" not in data.labels or max(strengths.values()) >= 0.999:
+        return
+
+    def auc(columns: Any) -> float:
+        trainer = Trainer.of(columns, data.splits["train"], data.labels["train"])
+        return float(roc_auc_score(labels, trainer.predict("logistic regression")[rows]))
+
+    # A subtler leak is a column that is strong alone, and without which a model misranks twice as many pairs.
+    strong = [name for name in sorted(strengths, key=strengths.__getitem__)[-3:] if strengths[name] >= 0.75]
+    whole = auc(features) if strong else 0
+    for name in strong:
+        rest, best = auc(features.drop(columns=name)), max(whole, strengths[name])
+        if best - rest >= max(0.1, 1 - best):
             yield (
                 False,
-                f'"{best}" may give the label away: by itself it has an AUC of {strengths[best]:.2f}, where all the '
-                f"other columns together reach {rest:.2f}. {advice}",
+                f'"{name}" may give the label away: the AUC is {best:.2f} with it and {rest:.2f} without. {advice}',
             )
 
 
