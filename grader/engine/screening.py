@@ -35,8 +35,8 @@ def _fitted_on_held_out(data: Dataset, work: Work) -> list[Flag]:
         if bound * len(splits) <= FALSE_ALARM_BOUND:
             message = (
                 f"The predictions on {split} follow the noise in its labels (z = {z:.1f}; "
-                "without those labels the chance is "
-                f"{show_chance(bound * len(splits))} at most). "
+                "the chance of that without those labels is bounded by "
+                f"{show_chance(bound * len(splits))}). "
                 "Fitting on these rows does that, and so does a column that records the outcome."
             )
             flags.append(Flag(code="fitted-on-held-out", message=message))

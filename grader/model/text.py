@@ -77,7 +77,7 @@ def suggestion(name: str, known: Sequence[str]) -> str:
 def show_chance(chance: float) -> str:
     """Write a chance as "1 in N", to the one digit that an estimate deserves."""
     if chance <= 1e-9:
-        return "under 1 in a billion"
+        return "1 in a billion or less"
     return f"about 1 in {float(f'{1 / chance:.0e}'):,.0f}" if chance < 0.5 else "high"
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 from grader.model.errors import UnreadableError, UsageError
 from grader.model.report import Finding
@@ -177,26 +177,23 @@ def unpack(files: Sequence[File], findings: list[Finding]) -> list[File]:
     return found
 
 
-def _drain(stream: IO[bytes]) -> bytes:
-    # In pieces: one large read of a compressed member holds two copies of it.
+def read_entry(archive: "ZipFile", entry: "ZipInfo") -> bytes:
+    """Unpack in pieces, so that an entry cannot swell past its stated size. Only deflate allows that."""
+    if entry.compress_type not in (0, 8):
+        hint = "Make an ordinary zip, or hand in the files themselves."
+        raise UnreadableError("bad-archive", "This zip uses an unusual kind of compression.", hint)
     buffer = io.BytesIO()
-    while piece := stream.read(_CHUNK):
-        buffer.write(piece)
+    with unzipping(), archive.open(entry) as stream:
+        while piece := stream.read(_CHUNK):
+            buffer.write(piece)
     return buffer.getvalue()
 
 
 def read(file: File, limit: int) -> bytes:
     limits.enforce(file.size, limit, "bytes")
     if file.member is not None:
-        with unzipping():
-            archive = _archive(file)
-            entry = archive.infolist()[file.member]
-            # Only deflate is unpacked a piece at a time; bzip2 and LZMA could swell without bound.
-            if entry.compress_type not in (0, 8):
-                hint = "Make an ordinary zip, or hand in the files themselves."
-                raise UnreadableError("bad-archive", "This zip uses an unusual kind of compression.", hint)
-            with archive.open(entry) as stream:
-                return _drain(stream)
+        archive = _archive(file)
+        return read_entry(archive, archive.infolist()[file.member])
     if file.data is not None:
         return file.data
     with open(str(file.path), "rb", buffering=0) as stream:

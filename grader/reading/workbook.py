@@ -7,7 +7,7 @@ from collections.abc import Collection
 from grader.model.errors import UnreadableError
 from grader.model.text import csv_text, listed, squash
 from grader.reading import limits
-from grader.reading.files import open_zip, unzipping
+from grader.reading.files import open_zip, read_entry
 
 _REFERENCE = re.compile(rb"""\br\s*=\s*["']\$?([A-Za-z]+)\$?([0-9]+)""")
 
@@ -17,12 +17,8 @@ def _check_size(data: bytes) -> None:
     limits.enforce(sum(entry.file_size for entry in archive.infolist()), limits.WORKBOOK_BYTES, "bytes when unpacked")
     for entry in archive.infolist():
         # A sheet is held as a full rectangle, so one cell in its far corner would take gigabytes.
-        with unzipping():
-            if entry.compress_type not in (0, 8):
-                raise ValueError(entry.compress_type)
-            content = archive.read(entry)
         rows, letters = 0, b""
-        for match in _REFERENCE.finditer(content):
+        for match in _REFERENCE.finditer(read_entry(archive, entry)):
             rows = max(rows, int(match[2][:12]))
             if (len(match[1]), match[1].upper()) > (len(letters), letters):
                 letters = match[1].upper()[:8]

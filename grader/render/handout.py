@@ -16,7 +16,7 @@ def _table(rows: Sequence[Sequence[object]]) -> str:
 def _file_data(source: Source, folder: str) -> Iterator[str]:
     spec, data = source.spec, source.dataset
     yield (
-        f"`{folder}/{data.name}.csv` has the columns {listed((f'`{name}`' for name in data.header), most=12)}. "
+        f"`{folder}/{data.name}.csv` has the columns {listed((f'`{name}`' for name in data.header), most=40)}. "
         "The label is "
         f"`{spec.columns.label}`: {data.classes[1]} for {data.words.positive}, {data.classes[0]} for "
         f"{data.words.negative}."

@@ -39,7 +39,7 @@ def question_lines(question: QuestionView, indent: int = 4) -> Iterator[Line]:
             tags = wording.tags(field)
             yield Line(field.message + (f" [{', '.join(tags)}]" if tags else ""), indent=indent + 2)
         previous = field.message
-        if field.working and field.status != "correct":
+        if wording.is_measured(field) or (field.working and field.status != "correct"):
             yield Line(field.working, "dim", indent + 2)
     if question.score < question.max_score or question.comment or question.standings:
         yield from (Line(f"{label}: {text}", indent=indent) for label, text in wording.asides(question))

@@ -69,13 +69,24 @@ def expected(field: FieldView) -> str:
     return "" if field.expected is None or field.status in ("correct", "carried") else show(field.expected, 6)
 
 
+def is_measured(field: FieldView) -> bool:
+    """Tell a result for which the student wrote nothing, so that its working is all there is to see."""
+    return field.given is None and bool(field.working)
+
+
 def worth_telling(question: QuestionView) -> list[FieldView]:
     """Pick the fields that a short format lists. A question whose fields all share a plain status needs none."""
     status = status_of(question)
+    if status == "blocked":
+        return list(question.fields[:1])
     return [
         field
         for field in question.fields
-        if field.message or expected(field) or (field.status not in ("correct", "carried") and field.status != status)
+        if field.message
+        or expected(field)
+        or field.status == "pending"
+        or is_measured(field)
+        or field.status not in ("correct", "carried", status)
     ]
 
 
