@@ -114,6 +114,8 @@ def run_batch(
             else "--out must not be the folder of submissions."
         )
     load(plan.course, plan.id, "anyone")  # A broken course stops here, and forked workers inherit a sound one.
+    if options.pages:
+        from grader.classroom import page  # Likewise loaded once, and not in each worker.
     roster = read_roster(options.roster, options.groups) if options.roster else None
     gradebook = open_gradebook(roster, plan, options.column, options.scale) if roster else None
     platform, download = read_download(
@@ -153,9 +155,7 @@ def run_batch(
         if gradebook:
             (output.stage / gradebook.file_name).write_bytes(gradebook.filled(scores))
         if options.pages:
-            from grader.classroom.page import class_page
-
-            (output.stage / "class.html").write_bytes(class_page(tally).encode())
+            (output.stage / "class.html").write_bytes(page.class_page(tally).encode())
             if roster and roster.platform == "moodle":
                 _moodle_feedback(output, tally)
         output.publish(marks_as_read)

@@ -35,7 +35,7 @@ def _fitted_on_held_out(data: Dataset, work: Work) -> list[Flag]:
         if bound * len(splits) <= FALSE_ALARM_BOUND:
             message = (
                 f"The predictions on {split} follow the noise in its labels (z = {z:.1f}; "
-                "the chance of that without those labels is bounded by "
+                "without those labels, its chance is no more than "
                 f"{show_chance(bound * len(splits))}). "
                 "Fitting on these rows does that, and so does a column that records the outcome."
             )

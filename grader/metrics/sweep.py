@@ -49,6 +49,8 @@ class Sweep:
 
     def cuts(self, thresholds: Floats, *, strict: bool = False) -> Ints:
         """Find the cut that each threshold makes with `>=`, or with `>` if strict."""
+        if thresholds is self.values:
+            return np.arange(len(thresholds) - strict, -strict, -1)
         return len(self.values) - self.values.searchsorted(thresholds, "right" if strict else "left")
 
     def cut(self, threshold: float, *, strict: bool = False) -> int:

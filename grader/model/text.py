@@ -75,10 +75,9 @@ def suggestion(name: str, known: Sequence[str]) -> str:
 
 
 def show_chance(chance: float) -> str:
-    """Write a chance as "1 in N", to the one digit that an estimate deserves."""
-    if chance <= 1e-9:
-        return "1 in a billion or less"
-    return f"about 1 in {float(f'{1 / chance:.0e}'):,.0f}" if chance < 0.5 else "high"
+    """Write a small chance as "1 in N", with N rounded down to one digit and at most a billion."""
+    odds = str(int(1 / max(chance, 1e-9) + 1e-6))
+    return f"1 in {int(odds[0].ljust(len(odds), '0')):,}"
 
 
 def csv_text(

@@ -144,7 +144,7 @@ class Trace:
             return ()
         message = (
             f"{question}: the threshold {self.value!r} is {self.match.describe(self.on)}. No account that uses only "
-            f"{self.on} gives it, and the chance of such a match is {show_chance(self.match.chance)}."
+            f"{self.on} gives it, and the chance of such a match is no more than {show_chance(self.match.chance)}."
         )
         return (Flag(code="tuned-on-test", message=message),)
 

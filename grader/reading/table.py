@@ -137,11 +137,11 @@ def _squared(body: str, layout: Layout) -> Iterator[Sequence[str]]:
         yield (row + [""] * layout.width)[: layout.width]
 
 
-def _columns(text: str, layout: Layout) -> list[Any]:
-    encoded, has_quotes = text.encode("utf-8", "replace"), '"' in text
+def _columns(encoded: bytes, layout: Layout) -> list[Any]:
+    has_quotes = b'"' in encoded
     ends = [0, *(end.end() for end in islice(re.finditer(rb"\r\n?|\n|\Z", encoded), layout.skipped_lines))]
     body = memoryview(encoded)[ends[-1] :]
-    if layout.separator != " " and not (has_quotes and f'{layout.separator} "' in text):
+    if layout.separator != " " and not (has_quotes and f'{layout.separator} "'.encode() in encoded):
         with suppress(pa.ArrowInvalid):
             return _parse(body, layout.width, layout.separator, has_quotes=has_quotes)
     squared = csv_text(_squared(str(body, "utf-8"), layout))
@@ -186,7 +186,9 @@ def read_table(data: bytes, known: Collection[str]) -> Table:
         limits.enforce(layout.width, limits.TABLE_COLUMNS, "columns")
         if len(text) * layout.width > limits.TABLE_CELLS:
             limits.enforce(_commonest(data, b"\n\r") * layout.width, limits.TABLE_CELLS, "cells")
-        columns = _columns(text, layout)
+        encoded = data if encoding == "utf_8" else text.encode("utf-8", "replace")
+        del text
+        columns = _columns(encoded, layout)
     except (csv.Error, pa.ArrowInvalid) as error:
         hint = "Look for a quote that is never closed, or save the file again as CSV."
         raise UnreadableError("not-a-table", "This cannot be read as a table.", hint) from error

@@ -24,6 +24,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,
     )
     environment.globals.update(wording=wording, draw=svg.draw, catalogue=CATALOGUE)
     environment.filters.update(points=text.points, show=text.show, chance=text.show_chance)
