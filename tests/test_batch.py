@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 from itertools import pairwise
 from pathlib import Path
 
@@ -139,6 +140,16 @@ def test_a_plain_class_with_awkward_names():
     assert "<b>x" not in Path("out/class.html").read_text("utf-8") and Path("out/grades.csv").read_bytes().startswith(
         b"\xef\xbb\xbfstudent,status,score,max_score,06.1"
     )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux allows such a name.")
+def test_a_folder_name_that_is_not_utf8_can_be_marked():
+    set_up()
+    write("class", {"caf\udce9/answers.json": {"06.1": "Text"}})
+    cli(*BATCH)
+    write_csv("out/marks.csv", [row | {"points": "3"} for row in read_csv("out/marks.csv")])
+    cli(*BATCH)
+    assert results() == {"caf\ufffd": ("graded", "3")}
 
 
 def test_feedback_holds_answers_unless_hints_only_and_never_the_evidence():

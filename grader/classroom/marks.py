@@ -2,15 +2,16 @@
 
 import hashlib
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
 from grader.classroom.attention import Concern
 from grader.classroom.matching import Entry
+from grader.classroom.roster import staff_table
 from grader.course.assignment import Plan
 from grader.engine.adjustments import Mark
 from grader.model.errors import UnreadableError, UsageError
@@ -51,18 +52,20 @@ def _as_excel_would(text: str) -> str:
 
 
 class _Names:
+    """Finds a student or a question from what is in a cell, even after Excel has reformatted it."""
+
     def __init__(self, names: Iterable[tuple[str, str]]) -> None:
-        self.exact, self.loose = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
-        for spelling, name in names:
-            self.exact[spelling].add(name)
-            self.loose[_as_excel_would(spelling)].add(name)
+        self._spellings: dict[str, tuple[tuple[str, str], ...]] = {}
+        for pair in names:
+            loose = _as_excel_would(pair[0])
+            self._spellings[loose] = (*self._spellings.get(loose, ()), pair)
 
     def possible(self, cell: str) -> set[str]:
-        return self.loose.get(_as_excel_would(cell), set())
+        return {name for _, name in self._spellings.get(_as_excel_would(cell), ())}
 
     def find(self, cell: str) -> str:
-        found = self.exact.get(cell.strip(), set())
-        found = {cell.strip()} if cell.strip() in found else found or self.possible(cell)
+        found = {name for spelling, name in self._spellings.get(_as_excel_would(cell), ()) if spelling == cell}
+        found = {cell} if cell in found else found or self.possible(cell)
         return next(iter(found)) if len(found) == 1 else ""
 
 
@@ -70,8 +73,8 @@ class _Names:
 class Marks:
     typed: dict[str, dict[str, list[Typed]]] = field(default_factory=dict)
     """By the submission's first student, and then by question."""
-    listed: set[tuple[str, str, str]] = field(default_factory=set)
-    """The student, question and answer of each row that `marks.csv` has."""
+    listed: set[str] = field(default_factory=set)
+    """The key that each row of `marks.csv` would be given today."""
     concerns: list[Concern] = field(default_factory=list)
 
 
@@ -80,8 +83,7 @@ def marks_files(folder: Path) -> list[Path]:
 
 
 def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
-    from grader.classroom.roster import staff_table
-
+    """Read the file now, and keep only the columns that count: the answers are most of its size."""
     table = staff_table(path, set(COLUMNS))
     try:
         places = [table.find(name) for name in ("student", "question", "points", "comment", "key")]
@@ -89,15 +91,18 @@ def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
         raise UsageError(error.located(str(path))) from None
     if None in places[:3]:
         raise UsageError(f"{path} must keep its columns student, question and points. Nothing was changed.")
-    columns = [[""] * len(table) if place is None else table.texts(place) for place in places]
-    for line, *cells in zip(table.lines.tolist(), *columns, strict=True):
-        yield f"{path.name}, row {line}", [cell.strip() for cell in cells]
+    columns = [repeat("") if place is None else (cell.as_py() for cell in table.columns[place]) for place in places]
+    return (
+        (f"{path.name}, row {line}", [cell.strip() for cell in cells])
+        for line, *cells in zip(table.lines, *columns, strict=False)
+    )
 
 
 def read_marks(paths: Sequence[Path], plan: Plan, entries: Sequence[Entry]) -> Marks:
     marks = Marks()
     if not paths:
         return marks
+    files = [(path, _rows(path)) for path in paths]
     aliases = [
         (key, e.student) for e in entries for key in (e.submission.identities if e.submission else e.people[0].ids)
     ]
@@ -109,8 +114,8 @@ def read_marks(paths: Sequence[Path], plan: Plan, entries: Sequence[Entry]) -> M
         for name in written
         if students.find(key) == student
     }
-    for path in paths:
-        for where, (student_cell, question_cell, score, comment, key) in _rows(path):
+    for path, rows in files:
+        for where, (student_cell, question_cell, score, comment, key) in rows:
             start, dash, answer = key.partition("-")
             student, question = by_key.get(start + dash, ("", ""))
             # A marker may copy a row and retype whom it is about. Then the cells hold, and the key does not.
@@ -122,7 +127,7 @@ def read_marks(paths: Sequence[Path], plan: Plan, entries: Sequence[Entry]) -> M
                 student, question, answer = students.find(student_cell), questions.find(question_cell), ""
             if student and question:
                 if path.name == MARKS:
-                    marks.listed.add((student, question, answer))
+                    marks.listed.add(row_key(student, question, answer))
                 if score or comment:
                     marks.typed.setdefault(student, {}).setdefault(question, []).append(
                         Typed(where, score, comment, answer)

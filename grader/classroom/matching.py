@@ -94,7 +94,9 @@ def _entry(people: Iterable[Person], upload: Upload) -> Entry:
     )
     return Entry(
         members,
-        Submission(tuple(upload.files), tuple(dict.fromkeys(ids)), time, members[0].attempt, upload.late),
+        Submission(
+            tuple(upload.files), tuple(dict.fromkeys(map(printable, ids))), time, members[0].attempt, upload.late
+        ),
         upload.team,
     )
 

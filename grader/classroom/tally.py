@@ -7,7 +7,7 @@ from typing import NamedTuple
 from grader.classroom.analysis import Analysis
 from grader.classroom.attention import Concern, by_urgency
 from grader.classroom.desk import Done, Job
-from grader.classroom.marks import Marks
+from grader.classroom.marks import Marks, row_key
 from grader.classroom.marks_sheet import Written
 from grader.classroom.matching import Entry, Matching
 from grader.classroom.roster import Person
@@ -50,7 +50,9 @@ class Tally:
         self._other_variants += any(flag.code == "other-variant" for flag in digest.flags)
         self.waiting += digest.scores.count(None)
         self.unlisted += [
-            Written(student, *answer) for answer in digest.written if (student, *answer[:2]) not in self._marks.listed
+            Written(student, *answer)
+            for answer in digest.written
+            if row_key(student, *answer[:2]) not in self._marks.listed
         ]
         self.concerns += [Concern("marks", student, problem) for problem in done.problems]
         self.concerns += [Concern("flag", student, flag.message) for flag in digest.flags]

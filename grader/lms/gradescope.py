@@ -66,8 +66,9 @@ def _tests(report: Report) -> Iterator[dict[str, Any]]:
 
 def _results(report: Report) -> dict[str, Any]:
     live = view(report, "live")
+    so_far = f"{points(live.score or 0)} of the {points(live.reachable)} points that can be checked now."
     lines = [
-        terminal.Line(f"{points(live.score or 0)} of the {points(live.reachable)} points that can be checked now."),
+        terminal.Line(so_far if live.reachable else "The marks are shown when grades are out."),
         *terminal.finding_lines(live),
     ]
     tests = list(_tests(report))

@@ -1,0 +1,69 @@
+"""The docs say what the product does."""
+
+import json
+import re
+
+from kit import ROOT, cli, example, write
+
+import grader
+from grader.cli import main
+from grader.metrics.definitions import METRICS
+from grader.questions import KINDS
+
+PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md"))}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[ROOT / page], re.DOTALL)
+
+
+def test_the_readmes_output_is_real():
+    (shown,) = blocks("README.md", "console")
+    assert set(shown.splitlines()) - set(cli("demo").splitlines()) == {"…"}
+
+
+def test_the_list_of_codes_is_the_generated_one():
+    assert PAGES[ROOT / "docs/codes.md"] == cli("explain", "--markdown")
+
+
+def test_the_example_of_each_kind_earns_its_marks():
+    tomls = blocks("docs/assignments.md", "toml")
+    files = {
+        f"{kind}s/a.toml": "\n".join(text for text in tomls if text.startswith(f"# {kind}"))
+        for kind in ("assignment", "rubric")
+    }
+    files["rubrics/a.toml"] += blocks("docs/class.md", "toml")[0]
+    write("course", files | {"fixtures/late-jobs.csv": (ROOT / "fixtures/late-jobs.csv").read_bytes()})
+    answers = {
+        name: value for text in blocks("docs/assignments.md", "json") for name, value in json.loads(text).items()
+    }
+    report = grader.grade("a", write("work", example("late-jobs") | {"answers.json": answers}), course="course")
+    assert {question.kind for question in report.questions} == set(KINDS)
+    assert [question.id for question in report.questions if question.score < question.max_score] == ["why"]
+    assert "a: sound" in cli("verify", "--course", "course")
+    assert all(f"`{name}`" in PAGES[ROOT / "docs/assignments.md"] for name in METRICS)
+
+
+def test_links_lead_somewhere():
+    for path, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+            target = (path.parent / file).resolve() if file else path
+            assert target.exists(), (path, file)
+            assert not anchor or re.search(rf"(?im)^#+ {anchor.replace('-', '.')}$", target.read_text("utf-8")), (
+                path,
+                anchor,
+            )
+
+
+def test_every_option_in_the_docs_exists():
+    commands = [*main.commands.values(), *main.commands["canvas"].commands.values()]
+    options = {
+        name
+        for command in commands
+        for parameter in command.params
+        for name in (*parameter.opts, *parameter.secondary_opts)
+    }
+    assert {name for text in PAGES.values() for name in re.findall(r"(?<![\w-])--[a-z][a-z-]+", text)} - options == {
+        "--help",
+        "--bank",
+    }
