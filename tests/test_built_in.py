@@ -77,7 +77,7 @@ CLASSES = {
     "fraud-threshold/right": ("graded", "", ""),
     "fraud-threshold/tuned-on-test": ("graded", "floor cheapest", "tuned-on-test"),
     "fraud-threshold/trapezoid": ("graded", "ranking reliability", "trapezoid-ap other-metric"),
-    "fraud-threshold/trusted-the-formula": ("graded", "cheapest cheapest-report", "cost-formula"),
+    "fraud-threshold/trusted-the-formula": ("graded", "cheapest", "cost-formula"),
     "late-jobs/right": ("pending", "", ""),
     "late-jobs/tuned-on-test": ("pending", "policy", "tuned-on-test"),
     "late-jobs/fitted-on-test": ("pending", "model", "fitted-on-held-out"),

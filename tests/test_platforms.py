@@ -355,3 +355,11 @@ def test_a_moodle_groups_id_is_not_taken_for_a_participants():
     save("roster.csv", [["Identifier", "Full name", "Grade"], ["Participant 88", "Test Case", ""]])
     cli("batch", "a", "d", "--roster", "roster.csv", "--out", "out", "--missing-as-zero")
     assert (read_csv("out/gradebook.csv"), grades()["88"]["status"], len(attention("identity"))) == ([], "missing", 1)
+
+
+@pytest.mark.parametrize("others", [{}, {"c_4023_880125_answers.json": "{}"}])
+def test_numbers_in_a_canvas_file_name_or_group_name(others):
+    set_up()
+    write("d", {"a_4021_880123_20271234_answers.json": "{}", "team_3_4022_880124_answers.json": "{}", **others})
+    cli("batch", "a", "d", "--out", "out")
+    assert list(grades()) == ["4021", "4022", "4023"][: 2 + len(others)]

@@ -82,6 +82,26 @@ def test_a_test_tuned_threshold_costs_once_and_is_flagged():
     assert report.questions[0].origin.details.chance < 1e-4
 
 
+def test_a_mistyped_or_oddly_found_threshold_does_not_spoil_the_report():
+    validation, test = drawn(1, 4000), drawn(2, 4000)
+    plan = course(two_splits(validation, test), FLOOR, REPORT)
+    for written, used, status in (
+        (0.61, best(validation), "correct"),
+        (0.31, 0.3137, "carried"),
+        (0.31, 0.33, "incorrect"),
+    ):
+        report = answer(plan, q=written, q2=students.answers(students.HABITS["pr curve"], used, test)["report"])
+        assert (report.questions[0].score, statuses(report, "q2")["fp"]) == (0, status)
+
+
+def test_a_rounded_quantile_meets_an_alert_budget():
+    for seed in range(20):
+        validation, test = drawn(seed, 200), drawn(seed + 50, 2000)
+        own = students.answers(students.HABITS["pr curve, 2 decimals"], np.quantile(validation.scores, 0.9), test)
+        plan = course(two_splits(validation, test), threshold("alert_budget", {"at_most": 0.1}), REPORT)
+        assert answer(plan, q=own["cutoff"], q2=own["report"]).score == 2
+
+
 def test_a_threshold_that_alerts_on_everything_carries_nothing():
     validation, test = drawn(1), drawn(2)
     everything = students.answers(students.HABITS["pr curve"], 0.0, test)["report"]

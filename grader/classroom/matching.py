@@ -71,8 +71,7 @@ class _Directory:
         if stated := self.by_download_id.get(fold(author.ids[0])):
             return stated + group, True
         if self.platform == "brightspace":
-            # Its number is in no export. Some sites add a username or student number to the name; else the name must
-            # do.
+            # Its number is in no export. Some sites add an id to the name; otherwise the name must do.
             named = self.namesakes(author)
             people = self._with_ids(word for word in re.findall(r"[\w.@]+", author.name) if not named)
             people = named or [person for person in people if _words(person.name) <= _words(author.name)]
@@ -134,13 +133,9 @@ def match(download: Download, platform: str, roster: Roster | None) -> Matching:
             if directory:
                 suspects = [person.ids[0] for person in people or directory.namesakes(author)]
                 matching.in_doubt.update(suspects)
-                why = (
-                    f"{listed(suspects, most=8)} would have two submissions"
-                    if certain
-                    else f"it may belong to {listed(suspects, 'or', 8)}"
-                    if suspects
-                    else "it matches nobody on the roster"
-                )
+                why = f"it may belong to {listed(suspects, 'or', 8)}" if suspects else "it matches nobody on the roster"
+                if certain:
+                    why = f"{listed(suspects, most=8)} would have two submissions"
                 message = (
                     f"The work of {excerpt(author.name or author.ids[0])} was graded, but {why}. "
                     f"{_HOW.format(excerpt(author.ids[0]))}"

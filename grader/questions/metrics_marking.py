@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from grader.metrics.counts import CELLS, Counts
@@ -45,7 +46,7 @@ class MetricsMarker:
             name for name in question.metrics if self.sweep or self.data.counts or METRICS[name].needs == "labels"
         ]
         self.numbers = {name: self.given[name] for name in self.names if name in self.given}
-        self.follows_wrong_threshold = False
+        self.may_carry = self.follows_wrong_threshold = False
 
     def sweep_of(self, split: str) -> Sweep | None:
         needs_scores = self.question.needs - {"labels"} and not self.data.counts
@@ -72,17 +73,17 @@ class MetricsMarker:
             return [
                 Reading(math.inf if stated is None else stated, way) for way in strictness(self.question.comparison)
             ]
+        tp, fp, alerts = (self.numbers.get(name) for name in ("tp", "fp", "alerts"))
+        alerts = tp + fp if type(tp) is type(fp) is int else alerts if type(alerts) is int else None
         if decision.is_right:
-            return decision.readings()
-        value = decision.replay.value
-        if value is not None and any(
-            0 < self.sweep.cut(value, strict=way) < len(self.sweep.values) for way in decision.replay.ways
-        ):
-            self.follows_wrong_threshold = True
-            return decision.readings()
+            return decision.readings(self.sweep, alerts)
+        value, last = decision.replay.value, len(self.sweep.values)
         # Alerting on every row or on none takes no work, so such a threshold carries nothing.
-        best = decision.replay.optimum or Reading(math.inf)
-        return [Reading(best.threshold, way) for way in decision.replay.ways]
+        self.may_carry = value is not None and any(
+            0 < self.sweep.cut(value, strict=way) < last for way in decision.replay.ways
+        )
+        # A report that is right for the right threshold is right, whatever was written as the threshold.
+        return chain(decision.readings(self.sweep, alerts) if self.may_carry else (), decision.best)
 
     def agreeing(self, case: Case) -> set[str]:
         tolerance = self.setting.tolerance
@@ -132,6 +133,7 @@ class MetricsMarker:
 
     def judge(self, outcome: Outcome) -> None:
         reading, case, right = self.best_reading()
+        self.follows_wrong_threshold = bool(self.decision and self.may_carry and reading not in self.decision.best)
         verdicts = outcome.verdicts
         for name in self.names:
             verdict = verdicts[name] = Verdict("correct", stored(case.value(name)))
@@ -184,7 +186,7 @@ class MetricsMarker:
             return
         first, decision = decided[0], self.decision
         first.working = f"{first.working} Judged with {reading}.".strip()
-        if decision and not decision.is_right and not self.follows_wrong_threshold:
+        if decision and not decision.is_right and not self.may_carry:
             for verdict in decided:
                 if verdict.status == "incorrect" and not verdict.diagnoses:
                     verdict.message = (

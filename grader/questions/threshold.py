@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from grader.metrics.rules import BaseRule, PrecisionFloor, Rule
+from grader.metrics.sweep import Sweep
 from grader.model.data import WHOLE, Dataset
 from grader.model.figures import Chart
 from grader.model.report import Origin
@@ -39,10 +40,18 @@ class Decision:
     def is_right(self) -> bool:
         return self.is_answered and self.replay.is_fair
 
-    def readings(self) -> Iterator[Reading]:
+    @property
+    def best(self) -> list[Reading]:
+        """The readings of the right threshold."""
+        return [Reading((self.replay.optimum or Reading(math.inf)).threshold, strict) for strict in self.replay.ways]
+
+    def readings(self, sweep: Sweep, alerts: int | None) -> Iterator[Reading]:
+        """Give the readings of the student's threshold, for a report on `sweep` that shows this many alerts."""
         yield from self.replay.readings()
         if self.trace:
             yield from (Reading(hit.threshold, strict) for hit in self.trace.found for strict in self.replay.ways)
+        if alerts is not None:
+            yield from self.replay.unrounded(sweep, alerts)
 
 
 class ThresholdQuestion(ScoresQuestion):

@@ -146,3 +146,19 @@ class Replay:
         """Give the value itself, and then each optimum that it is a rounding of."""
         yield from (Reading(math.inf if self.value is None else self.value, strict) for strict in self.ways)
         yield from (Reading(hit.threshold, strict) for hit in self.fair_hits for strict in self.ways)
+
+    def unrounded(self, other: Sweep, alerts: int) -> Iterator[Reading]:
+        """Give a value that rounds to the reported one and raises this many alerts on another split, if there is one.
+
+        It may come from a search that is not on the list. Behind a right answer, it must itself be an optimum.
+        """
+        cut = int(other.alerts.searchsorted(alerts))
+        if self.value is None or not 0 < cut < len(other.values) or other.alerts[cut] != alerts:
+            return
+        claim = claim_of(self.value, self.sweep)
+        low, high = (
+            max(claim.low, math.nextafter(other.threshold(cut + 1), math.inf)),
+            min(claim.high, other.threshold(cut)),
+        )
+        if low <= high and (not self.is_fair or self._optima[self.sweep.cut(high) : self.sweep.cut(low) + 1].any()):
+            yield Reading(high)

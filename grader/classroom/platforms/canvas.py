@@ -18,9 +18,22 @@ _ONE_MORE = re.compile(r"([1-9]\d*)_(.+)")
 _GRADE = re.compile(r".*\(\d+\)")
 
 
+def _is_shifted(user: str, attachment: str, third: str, usual: float | None) -> bool:
+    """Tell whether the first of three numbers belongs to the name, and not the last to the file.
+
+    The group "Team_3" gives team_3_4021_880123_a.json, and the file "77_a.json" gives ada_4021_880123_77_a.json. One
+    assignment's attachments have similar ids. A roster can overrule the choice.
+    """
+    return int(user) < 100 if usual is None else abs(int(third) - usual) < abs(int(attachment) - usual)
+
+
 def download(files: Sequence[File]) -> Download:
     uploads: dict[str, Upload] = {}
     strays, attachments = [], Counter[str]()
+    plain = sorted(
+        int(m[4]) for file in files if (m := _UPLOAD.fullmatch(file.name)) and (m[2] or not _ONE_MORE.fullmatch(m[5]))
+    )
+    usual = plain[len(plain) // 2] if plain else None
     for file in files:
         match = _ANONYMOUS.fullmatch(file.name) or _TYPED.fullmatch(file.name) or _UPLOAD.fullmatch(file.name)
         if not match or "/" in file.name:
@@ -28,11 +41,9 @@ def download(files: Sequence[File]) -> Download:
             continue
         name, late, user, attachment, inner = match.groups()
         others: tuple[str, ...] = ()
-        # The group "Team_3" gives team_3_4021_880123_…, and a file "2_a.json" gives ada_4021_880123_2_a.json.
-        # Attachments far outnumber users, so theirs is taken to be the larger number. A roster can overrule that.
-        if not late and (more := _ONE_MORE.fullmatch(inner)):
+        if attachment and not late and (more := _ONE_MORE.fullmatch(inner)):
             others = (attachment,)
-            if int(more[1]) > int(attachment):
+            if _is_shifted(user, attachment, more[1], usual):
                 name, others, user, attachment, inner = f"{name}_{user}", (user,), attachment, more[1], more[2]
         attachments[attachment] += bool(attachment)
         upload = uploads.setdefault(user, Upload((Author((user,), name),), late=bool(late), other_ids=others))
