@@ -51,6 +51,7 @@ def test_list():
     assert "fraud-threshold" in cli("list")
     course(None, {"kind": "text"}, folder=".")
     assert cli("list").splitlines()[1:] == ["  a  A"]
+    assert "--course built-in" in cli("start", "cancer-screen", code=2)
 
 
 def imported_by(*arguments):

@@ -148,7 +148,7 @@ def from_data(name: str, recipe: Recipe, notes: list[str]) -> dict[str, bytes]:
         "id": name,
         "secret": secret,
         "sealed": 'sealed = ["holdout"]\n' * bool(has_holdout),
-        "narrowing": 'candidates = "scores"\ndigits = 4\n' * bool(labels.mean() < _RARE),
+        "narrowing": 'candidates = "scores"\ndigits = 3\n' * bool(labels.mean() < _RARE),
         "model": 'split = "holdout"' if has_holdout else f'split = "test"\nat_least = {(0.5 + auc) / 2:.2f}',
         "model_marks": f'points = 5\nreference = "{REFERENCE}"  # A column of the fixture that students never get.'
         if has_holdout

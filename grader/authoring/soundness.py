@@ -27,7 +27,7 @@ def _free_thresholds(assignment: Assignment) -> Iterator[Remark]:
                 yield Remark(
                     split is None,
                     f'question "{question}"',
-                    f'{cause} earns the marks. Set candidates = "scores" and digits = 4, or use other data.',
+                    f'{cause} earns the marks. Set candidates = "scores" and digits = 3, or use other data.',
                 )
 
 

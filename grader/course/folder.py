@@ -101,9 +101,11 @@ class Course:
 
     def require(self, assignment: str) -> None:
         if assignment not in self.ids():
-            raise UsageError(
-                f'The course "{self.name}" has no assignment "{assignment}". {suggestion(assignment, self.ids())}'
+            is_built_in = (_BUILT_IN_PLACE / "assignments" / f"{assignment}.toml").is_file()
+            advice = (
+                "For the built-in one, add --course built-in." if is_built_in else suggestion(assignment, self.ids())
             )
+            raise UsageError(f'The course "{self.name}" has no assignment "{assignment}". {advice}')
 
     def read(self, name: str) -> bytes:
         file = self._root / name

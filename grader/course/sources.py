@@ -103,5 +103,5 @@ class Sources:
         raise CourseError(
             f'assignments/{self.assignment}.toml: question "{flaw and flaw[0]}": '
             f"in {REDRAWS} draws of the data, a guess or a "
-            'threshold tuned on test always earned the marks. Set candidates = "scores" and digits = 4.'
+            'threshold tuned on test always earned the marks. Set candidates = "scores" and digits = 3.'
         )
