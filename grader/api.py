@@ -110,10 +110,14 @@ def _files(plan: Plan, answers: Mapping[str, Any] | None, predictions: Any, stud
     return files
 
 
-def _submission(path: Place | None, files: dict[str, bytes], student: str | None) -> Submission:
-    on_disk = gather([Path(path or ".")]) if path or not files else ()
+def _on_disk(path: Place | None, answers: Mapping[str, Any] | None, predictions: Any) -> list[Path]:
+    """Give the named path or, when no work at all was passed, this folder."""
+    return [Path(path or ".")] if path or (answers is None and predictions is None) else []
+
+
+def _submission(paths: list[Path], files: dict[str, bytes], student: str | None) -> Submission:
     in_memory = tuple(File.of(name, content) for name, content in files.items())
-    kept = tuple(file for file in on_disk if file.name not in files)
+    kept = tuple(file for file in gather(paths) if file.name not in files)
     return Submission((*kept, *in_memory), (student,) if student else ())
 
 
@@ -139,7 +143,7 @@ def check(
     `course` is a folder or a zip.
     """
     plan, student = _own_plan(assignment, path, course, student)
-    submission = _submission(path, _files(plan, answers, predictions, student), student)
+    submission = _submission(_on_disk(path, answers, predictions), _files(plan, answers, predictions, student), student)
     return Feedback(view(grading.grade(plan, submission, figures=True), "self-check"))
 
 
@@ -174,7 +178,7 @@ def grade(
 ) -> Report:
     """Give the staff report, with expected values and flags. This needs the private course."""
     named = os.fspath(course) if course else os.environ.get("GRADER_COURSE") or None
-    is_on_disk = path or (answers is None and predictions is None)
-    plan = load_plan(Course.for_marking(named, [Path(path or ".")] if is_on_disk else []), assignment)
+    paths = _on_disk(path, answers, predictions)
+    plan = load_plan(Course.for_marking(named, paths), assignment)
     plan.require_private()
-    return grading.grade(plan, _submission(path, _files(plan, answers, predictions, student), student))
+    return grading.grade(plan, _submission(paths, _files(plan, answers, predictions, student), student))

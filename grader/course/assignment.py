@@ -22,6 +22,7 @@ from grader.questions.base import Question, Setting
 from grader.questions.marking import Marking
 from grader.reading.answers import Form
 from grader.reading.files import base_name
+from grader.reading.submission import ANSWERS
 
 if TYPE_CHECKING:
     from grader.reading.predictions import Request
@@ -100,6 +101,11 @@ class Assignment:
         return found + [
             request for name, q in self.plan.questions.items() if (request := q.request(self.settings[name]))
         ]
+
+    @property
+    def wanted_files(self) -> list[str]:
+        """The names of the files that students hand in."""
+        return [ANSWERS] * bool(self.form.blanks) + [request.file for request in self.requests]
 
     @cached_property
     def supplied(self) -> set[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from grader.course.spec import DataSpec
-from grader.model.data import WHOLE, Bools, Dataset, Floats, Ints
+from grader.model.data import FOR_CHOOSING, WHOLE, Bools, Dataset, Floats, Ints
 from grader.model.errors import UnreadableError
 from grader.model.text import excerpt, listed, suggestion
 
@@ -132,7 +132,7 @@ def table_dataset(
         raise ValueError("the table has no rows")
     id_place = column(table, spec.columns.id, "id") if spec.predictions else table.find(spec.columns.id)
     splits = _splits(table, spec)
-    kaggle_default = [split for split in splits if split not in ("train", "validation")] if spec.solution else []
+    kaggle_default = [split for split in splits if split not in FOR_CHOOSING] if spec.solution else []
     sealed = frozenset([*(kaggle_default if spec.sealed is None else spec.sealed), *filter(None, [spec.leaderboard])])
     for split in sorted(sealed):
         if split not in splits or split == "train":

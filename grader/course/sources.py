@@ -11,7 +11,7 @@ from grader.course.rubric import Rubric
 from grader.course.spec import DataSpec
 from grader.generators.counts import vary
 from grader.generators.draws import Draws
-from grader.model.data import Dataset
+from grader.model.data import FOR_CHOOSING, Dataset
 from grader.model.errors import CourseError
 from grader.questions.base import DataQuestion, Question, Work
 from grader.questions.marking import Marking
@@ -44,7 +44,7 @@ def free_answers(data: Dataset, questions: Mapping[str, Question]) -> Iterator[t
         for rule in question.by_name.values():
             yield from ((question.id, None, guess) for guess in guesses_that_pass(rule, question.fairness, own))
             for split in data.labels:
-                if split not in (on, "train", "validation", *data.sealed) and (
+                if split not in (on, *FOR_CHOOSING, *data.sealed) and (
                     other := work.sweep(data, split, question.score)
                 ):
                     yield from (

@@ -4,7 +4,7 @@ import hashlib
 import math
 
 from grader.course.assignment import Assignment
-from grader.model.data import Dataset
+from grader.model.data import FOR_CHOOSING, Dataset
 from grader.model.report import Finding, Flag
 from grader.model.text import show_chance
 from grader.questions.base import Work
@@ -29,7 +29,7 @@ def _fitted_on_held_out(data: Dataset, work: Work) -> list[Flag]:
     if data.truth is None or scores is None or data.output == "score":
         return []
     # Calibrating on validation is taught, and looks the same there.
-    splits, flags = [split for split in data.labels if split not in ("train", "validation")], []
+    splits, flags = [split for split in data.labels if split not in FOR_CHOOSING], []
     for split in splits:
         z, bound = label_knowledge(scores[data.splits[split]], data.labels[split], data.truth[data.splits[split]])
         if bound * len(splits) <= FALSE_ALARM_BOUND:
@@ -54,7 +54,7 @@ def screen(assignment: Assignment, work: Work, claimed_variant: str | None) -> t
         findings.append(
             Finding(code="other-variant", message=message, hint="Work from the copy that was issued to you.")
         )
-        staff = "The answers name another variant than this student's.  Check which copy they were sent."
+        staff = "The answers name another variant than this student's. Check which copy they were sent."
         flags.append(Flag(code="other-variant", message=staff))
     return findings, flags
 

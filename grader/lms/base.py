@@ -11,7 +11,7 @@ from grader.engine.views import view
 from grader.model.report import Report
 from grader.model.submission import Submission
 from grader.model.view import QuestionView, View
-from grader.render import terminal
+from grader.render import terminal, wording
 
 APP = "grader.pyz"
 PYTHON = '"${GRADER_VENV:-/opt/grader}/bin/python" -I'
@@ -46,8 +46,6 @@ class Contents:
     requirements: bytes
     files: list[str]
     """What students hand in."""
-    points: float
-    """What the hook can award."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +103,10 @@ def text_of(lines: "list[terminal.Line]") -> str:
 
 def detail(question: QuestionView) -> str:
     return text_of(list(terminal.question_lines(question, indent=0)))
+
+
+def detail_or_status(question: QuestionView) -> str:
+    return detail(question) or f"{wording.SIGNS[wording.status_of(question)][1].capitalize()}."
 
 
 def name_of(question: QuestionView) -> str:

@@ -17,6 +17,7 @@ from grader.lms.base import (
     HookError,
     Settings,
     detail,
+    detail_or_status,
     graded,
     name_of,
     setup_files,
@@ -28,7 +29,7 @@ from grader.model.submission import Submission
 from grader.model.text import points
 from grader.reading.files import gather
 from grader.reading.times import parse_time
-from grader.render import terminal, wording
+from grader.render import terminal
 
 
 def _tests(report: Report) -> Iterator[dict[str, Any]]:
@@ -36,7 +37,7 @@ def _tests(report: Report) -> Iterator[dict[str, Any]]:
         test = {
             "name": name_of(now),
             "visibility": "visible",
-            "output": detail(now) or wording.SIGNS[wording.status_of(now)][1].capitalize() + ".",
+            "output": detail_or_status(now),
         }
         yield test | (
             {"score": now.score, "max_score": now.reachable}

@@ -89,10 +89,11 @@ def package(platform: str, plan: Plan, out: Path, settings: Settings) -> list[st
             f"Every automatic mark in {plan.id} rests on a key or a sealed split, so {platform} could score nothing. "
             "Use `grader batch`, or --with-secrets with limited attempts."
         )
-    names = ["answers.json"] * bool(assignment.form.blanks) + [request.file for request in assignment.requests]
     hook = adapter(platform)
     files = hook.package(
-        Contents(plan, settings, _app(assignment, is_private=is_private), _requirements(assignment), names, reachable)
+        Contents(
+            plan, settings, _app(assignment, is_private=is_private), _requirements(assignment), assignment.wanted_files
+        )
     )
     if out.suffix == ".zip":
         out.parent.mkdir(parents=True, exist_ok=True)

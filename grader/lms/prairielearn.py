@@ -8,9 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from grader.course.assignment import Plan
-from grader.lms.base import APP, Adapter, Contents, Settings, detail, name_of, scope, seen_at_once, template, text_of
+from grader.lms.base import (
+    APP,
+    Adapter,
+    Contents,
+    Settings,
+    detail_or_status,
+    name_of,
+    scope,
+    seen_at_once,
+    template,
+    text_of,
+)
 from grader.reading.files import submission_at
-from grader.render import terminal, wording
+from grader.render import terminal
 
 
 def _write(root: Path, results: dict[str, Any]) -> None:
@@ -36,7 +47,7 @@ def run(plan: Plan, root: Path, settings: Settings) -> None:
             "name": name_of(q),
             "points": q.score,
             "max_points": q.reachable,
-            "message": detail(q) or wording.SIGNS[wording.status_of(q)][1].capitalize() + ".",
+            "message": detail_or_status(q),
         }
         for q in seen.questions
     ]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -46,7 +47,17 @@ class MetricsMarker:
             name for name in question.metrics if self.sweep or self.data.counts or METRICS[name].needs == "labels"
         ]
         self.numbers = {name: self.given[name] for name in self.names if name in self.given}
-        self.may_carry = self.follows_wrong_threshold = False
+
+    @cached_property
+    def may_carry(self) -> bool:
+        """Whether the threshold is wrong but still took work to apply. Alerting on every row or on none does not."""
+        decision, sweep = self.decision, self.sweep
+        if decision is None or sweep is None or decision.is_right or (value := decision.replay.value) is None:
+            return False
+        return any(0 < sweep.cut(value, strict=way) < len(sweep.values) for way in decision.replay.ways)
+
+    def follows_wrong_threshold(self, reading: Reading) -> bool:
+        return bool(self.decision and self.may_carry and reading not in self.decision.best)
 
     def sweep_of(self, split: str) -> Sweep | None:
         needs_scores = self.question.needs - {"labels"} and not self.data.counts
@@ -77,11 +88,6 @@ class MetricsMarker:
         alerts = tp + fp if type(tp) is type(fp) is int else alerts if type(alerts) is int else None
         if decision.is_right:
             return decision.readings(self.sweep, alerts)
-        value, last = decision.replay.value, len(self.sweep.values)
-        # Alerting on every row or on none takes no work, so such a threshold carries nothing.
-        self.may_carry = value is not None and any(
-            0 < self.sweep.cut(value, strict=way) < last for way in decision.replay.ways
-        )
         # A report that is right for the right threshold is right, whatever was written as the threshold.
         return chain(decision.readings(self.sweep, alerts) if self.may_carry else (), decision.best)
 
@@ -133,14 +139,14 @@ class MetricsMarker:
 
     def judge(self, outcome: Outcome) -> None:
         reading, case, right = self.best_reading()
-        self.follows_wrong_threshold = bool(self.decision and self.may_carry and reading not in self.decision.best)
+        is_carried = self.follows_wrong_threshold(reading)
         verdicts = outcome.verdicts
         for name in self.names:
             verdict = verdicts[name] = Verdict("correct", stored(case.value(name)))
             if name not in right:
                 verdict.status, verdict.working = "incorrect", case.working(name)
                 verdict.message = unexplained(METRICS[name].formula)
-            elif self.follows_wrong_threshold and METRICS[name].needs == "decisions":
+            elif is_carried and METRICS[name].needs == "decisions":
                 verdict.status = "carried"
         if wrong := {name: case.value(name) for name in self.numbers if name not in right}:
             threshold = reading.threshold if self.question.threshold is not None else None
@@ -195,7 +201,7 @@ class MetricsMarker:
                     )
         elif not case.counts.alerts and first.status != "incorrect":
             first.message = "The threshold is above every score, so nothing alerts."
-        elif self.follows_wrong_threshold and first.status == "carried" and not first.message:
+        elif self.follows_wrong_threshold(reading) and first.status == "carried" and not first.message:
             first.message = "Follows from your own threshold, so that mistake costs only once."
         rule = (
             decision.replay.rule if decision and decision.is_right and decision.replay.sweep is not self.sweep else None

@@ -10,7 +10,7 @@ from grader.metrics.rules import BaseRule, PrecisionFloor, RecallFloor
 from grader.metrics.sweep import Sweep
 from grader.mistakes.catalogue import CATALOGUE
 from grader.mistakes.mistake import ThresholdSlip
-from grader.model.data import Dataset
+from grader.model.data import FOR_CHOOSING, Dataset
 from grader.model.report import Evidence, Flag, Origin, Source
 from grader.model.text import listed, show, show_chance
 from grader.replay.claim import claim_of
@@ -48,9 +48,7 @@ class Trace:
     """Every other split that has labels and scores."""
 
     def __post_init__(self) -> None:
-        self.fair_game = {
-            name: sweep for name, sweep in self.sweeps.items() if name in {"train", "validation"} - self.data.sealed
-        }
+        self.fair_game = {name: sweep for name, sweep in self.sweeps.items() if name in FOR_CHOOSING - self.data.sealed}
         self.held_out = {name: sweep for name, sweep in self.sweeps.items() if name not in self.fair_game}
         self.found: list[Hit] = []
         """The unrounded values behind the accounts that fit, by which a dependent question may be judged."""

@@ -74,7 +74,7 @@ def _data(source: Source, folder: str) -> Iterator[str]:
 
 def handout(assignment: Assignment, data_folder: str, wheel: str | None = None) -> str:
     plan = assignment.plan
-    files = ["answers.json"] * bool(assignment.form.blanks) + [request.file for request in assignment.requests]
+    files = assignment.wanted_files
     blocks = [f"# {plan.spec.title}", plan.spec.intro.strip(), "## How to answer"]
     blocks.append(
         f"Fill in and hand in {listed(f'`{name}`' for name in files)}. "
