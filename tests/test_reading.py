@@ -121,6 +121,12 @@ def test_nothing_is_chosen_silently(counts):
     assert (report.status, codes(report)) == ("invalid", ["several-files"])
 
 
+def test_a_file_that_is_passed_over_is_named(counts):
+    report = submit(counts, {"answers.json": CLEAN, "final_answers.json": CLEAN.replace("8", "7")})
+    assert (report.score, codes(report)) == (1, ["passed-over"])
+    assert '"final_answers.json"' in report.findings[0].message
+
+
 def test_a_link_is_not_followed(counts, tmp_path):
     write(tmp_path, {"elsewhere/answers.json": CLEAN, "work/notes.txt": ""})
     os.symlink(tmp_path / "elsewhere/answers.json", "work/answers.json")

@@ -6,6 +6,7 @@ FILE_CODES = {
     "missing-file": "A file that the handout names was not found. It may be loose, in a folder or in a zip.",
     "several-files": "Two different files could each be your work, and the grader never picks. Hand in only one.",
     "renamed-file": f"A file had another name than the handout's. {_ASSUMED}",
+    "passed-over": f"A file with the handout's own name was read in place of one with a longer name. {_ASSUMED}",
     "link": "A shortcut or symbolic link points outside what you handed in, so it is not followed.",
     "bad-archive": "A zip was damaged, had a password, or used unusual compression. Zip the files again.",
     "too-large": "The input is past a limit that lies far above any real answer. Leave out data and other extras.",

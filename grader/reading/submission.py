@@ -65,7 +65,7 @@ def _candidates(
             ranks[1].append(file)
         elif its_type == kind != "md" and _SUPPLIED_FOLDERS.isdisjoint(file.name.split("/")[:-1]):
             ranks[2].append(file)
-    return [rank for rank in ranks if rank]
+    return ranks
 
 
 def _real(files: list[File], limit: int, is_blank: Callable[[bytes], bool]) -> list[File]:
@@ -81,9 +81,10 @@ def _real(files: list[File], limit: int, is_blank: Callable[[bytes], bool]) -> l
 
 def _choose(wanted: str, ranks: list[list[File]], limit: int, is_blank: Callable[[bytes], bool]) -> File:
     """Take the one real file of the best rank that has any."""
-    if sum(map(len, ranks)) == 1:
-        return ranks[0][0]
-    real = next(filter(None, (_real(rank, limit, is_blank) for rank in ranks)), ranks[0][:1])
+    everything = [file for rank in ranks for file in rank]
+    if len(everything) == 1:
+        return everything[0]
+    real = next(filter(None, (_real(rank, limit, is_blank) for rank in ranks)), everything[:1])
     if len(real) > 1:
         message = f"{listed((excerpt(file.name, 80) for file in real), most=5)} could each be {wanted}."
         raise UnreadableError("several-files", message, "The grader does not pick between them. Hand in only one.")
@@ -100,7 +101,7 @@ def read_submission(
 
     def take(wanted: str, limit: int, is_blank: Callable[[bytes], bool], use: Callable[[bytes, str], None]) -> bool:
         candidates, name = _candidates(wanted, files, names, supplied), None
-        if not candidates:
+        if not any(candidates):
             return False
         try:
             file = _choose(wanted, candidates, limit, is_blank)
@@ -109,6 +110,10 @@ def read_submission(
             work.hashes[wanted] = hashlib.sha256(content).hexdigest()
             if base_name(name) != wanted:
                 work.findings.append(Finding(code="renamed-file", message=f"Read as {wanted}.", file=printable(name)))
+            if file in candidates[0] and candidates[1]:
+                others = listed((excerpt(other.name, 80) for other in candidates[1]), most=5)
+                message = f"This file was read, and not {others}. If that is your work, call it {wanted}."
+                work.findings.append(Finding(code="passed-over", message=message, file=printable(name)))
             use(content, name)
         except UnreadableError as error:
             work.findings.append(Finding.of(error, name))
