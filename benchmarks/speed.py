@@ -30,10 +30,10 @@ class Cost(NamedTuple):
 def run(command: list) -> Cost:
     """Measure one process. Its memory is the peak of its largest process, workers included."""
     start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, cwd=HERE)  # Not a course.
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
+    if process.returncode and not (process.returncode == 1 and "check" in command):
         raise RuntimeError(f"{command[:8]} exited with {process.returncode}")
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
 

@@ -12,6 +12,7 @@ import pytest
 from kit import (
     BUILT_IN,
     EXAMPLES,
+    ROOT,
     attention,
     cli,
     codes,
@@ -134,6 +135,14 @@ def test_verify_reports_questions_that_cannot_tell_right_from_wrong():
     )
     output = words(cli("verify", "a", "--course", "d", code=1))
     assert "The blind guess 0.5 earns the marks" in output and "A threshold tuned on test" in output
+
+
+def test_a_copy_with_the_public_secret_is_unsound_but_the_checkout_is_not():
+    names = ("assignments/fraud-threshold.toml", "rubrics/fraud-threshold.toml", "fixtures/fraud-threshold.csv")
+    write(".", {name: (ROOT / name).read_bytes() for name in names})
+    assert "The secret is the built-in course's" in words(cli("verify", code=1))
+    write(".", {"grader/__init__.py": ""})
+    assert "fraud-threshold: sound" in cli("verify")
 
 
 def test_verify_catches_a_grader_that_disagrees_with_scikit_learn(monkeypatch):

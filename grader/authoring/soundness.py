@@ -75,7 +75,9 @@ def _inherited(plan: Plan) -> Iterator[Remark]:
         public = Course.find(BUILT_IN)
     except UsageError:
         return
-    if plan.course.is_built_in:
+    # After a plain install, the checkout is a second copy of the built-in course, and inherits nothing from it.
+    is_checkout = (plan.course.place / "grader" / "__init__.py").is_file()
+    if plan.course.is_built_in or (is_checkout and plan.id in public.ids()):
         return
     plans = [load_plan(public, name) for name in public.ids()]
     if plan.rubric.secret and any(plan.rubric.secret == other.rubric.secret for other in plans):
