@@ -145,6 +145,15 @@ def test_a_copy_with_the_public_secret_is_unsound_but_the_checkout_is_not():
     assert "fraud-threshold: sound" in cli("verify")
 
 
+def test_verify_needs_no_features_unless_a_model_is_marked():
+    fixtures = {"d.csv": "id,label\n" + "".join(f"r{row},{int(row % 3 == 0)}\n" for row in range(300))}
+    data = {"file": "d.csv", "predictions": "predictions.csv"}
+    course(data, threshold("max_f1"), metrics("recall", "brier", threshold="q"), fixtures=fixtures, folder="c")
+    assert "a: sound" in cli("verify", "a", "--course", "c")
+    course(data, metrics("brier"), {"kind": "model", "at_least": 0.8}, fixtures=fixtures, folder="d")
+    assert "in a column reference_score" in words(cli("verify", "a", "--course", "d", code=1))
+
+
 def test_verify_catches_a_grader_that_disagrees_with_scikit_learn(monkeypatch):
     monkeypatch.setattr("grader.metrics.counts.Counts.recall", 0.123)
     assert "scikit-learn gives 0.8 for recall" in words(cli("verify", "fraud-metrics", code=1))

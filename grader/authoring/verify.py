@@ -140,7 +140,9 @@ def _verify_one(assignment: Assignment, verification: Verification, *, in_full: 
     reports = {"a flawless solution": trial.stock("logistic regression")}
     if trial.predicted and (in_full or any(_shortfalls(reports["a flawless solution"]))):
         reports = {f"right answers from a {model}": trial.stock(model) for model in MODELS if model != "prior"}
-        best = max([*reports.values(), trial.solved(trial.own_reference)], key=lambda report: report.score or 0)
+        # Where the fixture has no features every stock model is constant, and only noise gives scores to work from.
+        others = (trial.solved(scores) for scores in (trial.own_reference, _noise))
+        best = max([*reports.values(), *others], key=lambda report: report.score or 0)
         reports = {"a flawless solution": best, **reports}
     solved = reports["a flawless solution"]
     verification.remarks += [*_shortfalls(solved), *inspect_questions(assignment, solved)]
