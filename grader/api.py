@@ -2,14 +2,16 @@
 
 import math
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from grader.course.assignment import Plan, load_plan
+from grader.course.assignment import Assignment, Plan, load, load_plan
 from grader.course.export import answers_text
 from grader.course.folder import Course
 from grader.course.record import course_for_check
@@ -22,8 +24,11 @@ from grader.model.text import csv_text, listed
 from grader.model.view import View
 from grader.questions.base import stored
 from grader.reading.files import gather
-from grader.reading.submission import ANSWERS
+from grader.reading.finding_files import named_like
+from grader.reading.merging import merge_answers
+from grader.reading.submission import ANSWERS, WRITTEN
 from grader.render.formats import render
+from grader.writing import write_whole
 
 Place = str | os.PathLike[str]
 
@@ -71,6 +76,12 @@ def _plain(value: Any) -> Any:
     raise UsageError(f"An answer cannot be a {type(value).__name__}. Give numbers, text or lists of them.")
 
 
+def _cells(column: Any) -> list[Any]:
+    """List a column's values. Tensors would be printed with a few digits only."""
+    values = column.tolist() if hasattr(column, "tolist") else column
+    return [value.tolist() if hasattr(value, "tolist") else value for value in values]
+
+
 def _table(table: Any) -> bytes:
     if hasattr(table, "to_csv"):
         # An index that is only a row count is left out, so that it can never pass for numeric ids.
@@ -80,34 +91,60 @@ def _table(table: Any) -> bytes:
     if isinstance(table, Mapping):
         if len({len(column) for column in table.values()}) > 1:
             raise UsageError("The columns of the predictions differ in length.")
-        return csv_text([list(table), *zip(*table.values(), strict=True)]).encode()
+        return csv_text([list(table), *zip(*map(_cells, table.values()), strict=True)]).encode()
     raise UsageError(
         'Predictions need their ids: pass a DataFrame, such as pd.DataFrame({"id": ids, "probability": p}).'
     )
 
 
-def _files(plan: Plan, answers: Mapping[str, Any] | None, predictions: Any, student: str | None) -> dict[str, bytes]:
+def _read(path: Path | None) -> bytes | None:
+    return path.read_bytes() if path and path.is_file() else None
+
+
+def _answers_file(
+    assignment: Assignment, answers: Mapping[str, Any], existing: bytes | None, student: str | None
+) -> tuple[bytes, bool]:
+    """Give `answers.json` with these answers laid over the existing ones, and whether any of its text is dropped."""
+    document, plan = _plain(answers), assignment.plan
+    if not isinstance(document, dict):
+        raise UsageError('The answers must be a dict by question id, such as {"cutoff": 0.3}.')
+    inner = document["answers"] if isinstance(document.get("answers"), dict) else document
+    merged = merge_answers(existing, inner, assignment.form)
+    variant = plan.variant(student) if student or not plan.spec.variants else None
+    text = answers_text(merged.answers, student or merged.student, variant or merged.variant)
+    # Half of a surrogate pair has no UTF-8, and this writes it as JSON's own escape.
+    return text.encode(errors="backslashreplace"), merged.drops_text
+
+
+def _prediction_files(assignment: Assignment, predictions: Any, folder: Path | None) -> dict[str, bytes]:
+    from grader.reading.predictions import is_template
+
+    requests = {request.file: request for request in assignment.requests}
+    if not requests:
+        raise UsageError(f'"{assignment.plan.id}" takes no predictions.')
+    by_file = isinstance(predictions, Mapping) and all(str(key).endswith(".csv") for key in predictions)
     files = {}
-    if answers is not None:
-        document = _plain(answers)
-        inner = document["answers"] if isinstance(document.get("answers"), dict) else document
-        files[ANSWERS] = answers_text(
-            inner, student, plan.variant(student) if student or not plan.spec.variants else None
-        ).encode()
-    if predictions is not None:
-        names = [
-            name
-            for part in (*plan.spec.data.values(), *plan.questions.values())
-            if (name := getattr(part, "predictions", None))
-        ]
-        if not names:
-            raise UsageError(f'"{plan.id}" takes no predictions.')
-        by_file = isinstance(predictions, Mapping) and all(str(key).endswith(".csv") for key in predictions)
-        for name, table in (predictions if by_file else {names[0]: predictions}).items():
-            if name not in names:
-                raise UsageError(f'"{plan.id}" takes {listed(names)}, not {name}.')
-            files[name] = _table(table)
+    for name, table in (predictions if by_file else {next(iter(requests)): predictions}).items():
+        if name not in requests:
+            raise UsageError(f'"{assignment.plan.id}" takes {listed(requests)}, not {name}.')
+        content = _table(table)
+        if not (folder and (folder / name).is_file() and is_template(content, requests[name])):
+            files[name] = content
     return files
+
+
+def _files(
+    plan: Plan, answers: Mapping[str, Any] | None, predictions: Any, student: str | None, folder: Path | None
+) -> tuple[dict[str, bytes], bool]:
+    """Give the files that saving into `folder` would write, and whether text of its `answers.json` would be dropped."""
+    if answers is None and predictions is None:
+        return {}, False
+    assignment, files, drops_text = load(plan.course, plan.id, student or "anyone"), {}, False
+    if answers is not None:
+        files[ANSWERS], drops_text = _answers_file(assignment, answers, _read(folder and folder / ANSWERS), student)
+    if predictions is not None:
+        files |= _prediction_files(assignment, predictions, folder)
+    return files, drops_text
 
 
 def _on_disk(path: Place | None, answers: Mapping[str, Any] | None, predictions: Any) -> list[Path]:
@@ -115,7 +152,11 @@ def _on_disk(path: Place | None, answers: Mapping[str, Any] | None, predictions:
     return [Path(path or ".")] if path or (answers is None and predictions is None) else []
 
 
-def _submission(paths: list[Path], files: dict[str, bytes], student: str | None) -> Submission:
+def _submission(
+    plan: Plan, paths: list[Path], answers: Mapping[str, Any] | None, predictions: Any, student: str | None
+) -> Submission:
+    folder = paths[0] if paths and paths[0].is_dir() else None
+    files = _files(plan, answers, predictions, student, folder)[0]
     in_memory = tuple(File.of(name, content) for name, content in files.items())
     kept = tuple(file for file in gather(paths) if file.name not in files)
     return Submission((*kept, *in_memory), (student,) if student else ())
@@ -143,7 +184,9 @@ def check(
     `course` is a folder or a zip.
     """
     plan, student = _own_plan(assignment, path, course, student)
-    submission = _submission(_on_disk(path, answers, predictions), _files(plan, answers, predictions, student), student)
+    # Prose is written in an editor, so answers.md counts even when all else is passed in.
+    paths = _on_disk(path, answers, predictions) or list(map(Path, named_like(WRITTEN, sorted(os.listdir()))))
+    submission = _submission(plan, paths, answers, predictions, student)
     return Feedback(view(grading.grade(plan, submission, figures=True), "self-check"))
 
 
@@ -156,14 +199,20 @@ def save(
     course: Place | None = None,
     student: str | None = None,
 ) -> list[Path]:
-    """Write a submission into the folder `path`, replacing files of the same names, and give their paths."""
+    """Write a submission into the folder `path`, and give the paths of its files.
+
+    The answers are merged with those that are there: a blank never replaces an answer, nor blank predictions real ones.
+    """
     plan, student = _own_plan(assignment, path, course, student)
-    files, folder = _files(plan, answers, predictions, student), Path(path)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        partial = folder / f".{name}.part"
-        partial.write_bytes(content)
-        partial.replace(folder / name)
+    folder = Path(path)
+    files, drops_text = _files(plan, answers, predictions, student, folder)
+    backups = {}
+    if drops_text:
+        backup = next(name for number in count(1) if not (name := folder / f"{ANSWERS}.{number}.bak").exists())
+        backups[backup] = (folder / ANSWERS).read_bytes()
+    write_whole(backups | {folder / name: content for name, content in files.items()})
+    for backup in backups:
+        print(f"Not all of the text in {ANSWERS} could be merged, so it was kept as {backup}.", file=sys.stderr)
     return [folder / name for name in files]
 
 
@@ -181,4 +230,4 @@ def grade(
     paths = _on_disk(path, answers, predictions)
     plan = load_plan(Course.for_marking(named, paths), assignment)
     plan.require_private()
-    return grading.grade(plan, _submission(paths, _files(plan, answers, predictions, student), student))
+    return grading.grade(plan, _submission(plan, paths, answers, predictions, student))

@@ -3,17 +3,12 @@
 import base64
 import hashlib
 import io
-import shutil
-import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from importlib import metadata
-from pathlib import Path
 
 from grader import __version__
 from grader.course.folder import PACKAGE
-from grader.model.errors import UsageError
 
 WHEEL = f"classification_grader-{__version__}-py3-none-any.whl"
 
@@ -58,22 +53,3 @@ def wheel() -> bytes:
     }
     record = "".join(f"{name},sha256={hashes[name]},{len(content)}\n" for name, content in files.items())
     return zipped({**files, f"{info}/RECORD": f"{record}{info}/RECORD,,\n".encode()})
-
-
-def require_empty(out: Path) -> None:
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise UsageError(
-            f"{out} already exists and is not an empty folder. Name a new one, so that no old file goes out with it."
-        )
-
-
-@contextmanager
-def new_folder(out: Path) -> Iterator[Path]:
-    """Give a place to write, which becomes `out` only if all goes well."""
-    require_empty(out)
-    out.resolve().parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.resolve().parent, prefix=".") as stage:
-        yield Path(stage)
-        out.mkdir(exist_ok=True)
-        for entry in Path(stage).iterdir():
-            shutil.move(entry, out)

@@ -1,33 +1,36 @@
 """`grader new --data`: from an instructor's table to a working assignment."""
 
-import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from grader.authoring.copying import new_secret
-from grader.authoring.reference import MODELS, Trainer
+from grader.authoring.inspection import SORTED, strength_of
+from grader.authoring.reference import MODELS, Trainer, read_frame
 from grader.classroom.roster import staff_table
 from grader.course.complaints import blaming
 from grader.course.datasets import REFERENCE, TRUTH
 from grader.course.tables import as_csv, column
 from grader.generators.draws import Draws
 from grader.model.data import Bools, Floats, Ints
-from grader.model.text import excerpt, listed, squash
+from grader.model.text import excerpt, listed
 from grader.reading.columns import is_index
 from grader.reading.ids import loosely
+from grader.reading.names import name_key, number_named
 from grader.reading.table import Table
 from grader.reading.times import parse_time
 
 _WITH_HOLDOUT = {"train": 0.4, "validation": 0.2, "test": 0.2, "holdout": 0.2}
 _WITHOUT = {"train": 0.6, "validation": 0.2, "test": 0.2}
 _FEWEST, _ENOUGH_TO_SEAL, _RARE = 25, 200, 0.05
-_OUR_COLUMNS = {squash(name) for name in ("id", "split", "label", "fold", TRUTH, REFERENCE)}
+_OUR_COLUMNS = {name_key(name) for name in ("id", "split", "label", "fold", TRUTH, REFERENCE)}
+_PLAIN_CLASSES = (("0", "1"), ("-1", "1"), ("false", "true"))
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
@@ -40,18 +43,36 @@ class Recipe:
     drop: tuple[str, ...] = ()
 
 
-def _labels(table: Table, recipe: Recipe) -> tuple[Bools, str, str]:
-    texts = [text.strip() for text in table.texts(column(table, recipe.label))]
-    classes = {loosely(text): text for text in texts}
-    positive = loosely(recipe.positive) if recipe.positive else "true" if "true" in classes else "1"
-    if "" in classes:
-        raise ValueError(f"line {table.lines[texts.index('')]} has no label")
-    if len(classes) != 2 or positive not in classes:
+def _require_header(table: Table, recipe: Recipe) -> None:
+    """Refuse a table whose first row is data: its "headings" are numbers, or recur in their own columns."""
+    numbered = [number_named(name) for name in table.header if name]
+    is_counting = numbered in (list(range(len(numbered))), list(range(1, len(numbered) + 1)))
+    label = table.find(recipe.label)
+    if (
+        not numbered
+        or (label is not None and table.header[label] in table.categories(label)[1] and not is_counting)
+        or (label is None and not is_counting and 2 * numbered.count(None) <= len(numbered))
+    ):
         raise ValueError(
-            f'"{recipe.label}" holds {listed(map(excerpt, classes.values()), most=5)}; '
-            "it needs two values, and --positive must name one"
+            "the table has no header, or repeats it among its rows. Its first line, and no other, must name the columns"
         )
-    labels = np.array([loosely(text) == positive for text in texts])
+
+
+def _labels(table: Table, recipe: Recipe) -> tuple[Bools, str, str]:
+    """Give the labels, and how the table spells the positive and the negative one."""
+    places, texts = table.categories(column(table, recipe.label))
+    keys = np.array([loosely(text) for text in texts])
+    classes = {key: text.strip() for key, text in zip(keys.tolist(), texts, strict=True)}
+    found = listed(map(excerpt, classes.values()), most=5)
+    if "" in classes:
+        raise ValueError(f"line {table.lines[(keys[places] == '').argmax()]} has no label")
+    if len(classes) != 2:
+        raise ValueError(f'"{recipe.label}" holds {found}; it needs two values')
+    plain = next((yes for no, yes in _PLAIN_CLASSES if set(classes) == {no, yes}), None)
+    positive = loosely(recipe.positive) if recipe.positive else plain
+    if positive is None or positive not in classes:
+        raise ValueError(f'"{recipe.label}" holds {found}; say with --positive which of them is to get an alert')
+    labels = (keys == positive)[places]
     if (fewest := min(labels.sum(), (~labels).sum())) < _FEWEST:
         raise ValueError(f"the rarer class has {fewest} rows; it takes at least {_FEWEST} to fill three splits")
     return labels, classes.pop(positive), classes.popitem()[1]
@@ -88,54 +109,70 @@ def _arranged(table: Table, labels: Bools, recipe: Recipe, shares: dict[str, flo
     return order[again], splits[again]
 
 
-def _features(table: Table, recipe: Recipe, notes: list[str]) -> dict[str, list[str]]:
+def _features(table: Table, recipe: Recipe, notes: list[str]) -> dict[str, Any]:
     dropped = {column(table, name) for name in (recipe.label, *recipe.drop)}
-    features = {}
+    features: dict[str, Any] = {}
     for place, name in enumerate(table.header):
-        if place in dropped or (is_index(name) and squash(name) != "x"):
+        if place in dropped or not name:
             continue
-        if squash(name) == "id":
+        if is_index(name) and name_key(name) != "x" and len(table.columns[place].unique()) == len(table):
+            notes.append(f'The column "{name}" only numbers the rows, and was left out.')
+            continue
+        if name_key(name) == "id":
             notes.append(
                 f'The column "{name}" was replaced by ids that spreadsheets leave alone and that say nothing of '
                 "the label."
             )
             continue
-        texts, numbers = table.texts(place), table.numbers(place)
-        if table.separator != "," and np.isfinite(numbers).sum() == sum(map(bool, texts)):
-            texts = [text.replace(",", ".") if "." not in text else text for text in texts]
-        features[f"{name}_original" if squash(name) in _OUR_COLUMNS else name] = texts
+        own_name = f"{name}_original" if name_key(name) in _OUR_COLUMNS else name
+        if own_name in features:
+            raise ValueError(f'two columns would be called "{own_name}"; rename one')
+        if own_name != name:
+            notes.append(f'The column "{name}" is now "{own_name}", since the grader uses that name itself.')
+        features[own_name] = table.with_decimal_points(place)
     if not features:
         raise ValueError("there are no columns to fit a model on")
     return features
 
 
-def _reference(features: dict[str, list[str]], labels: Bools, splits: Ints) -> tuple[str, Floats]:
+def _check_time_order(labels: Bools, splits: Ints, names: list[str], time: str) -> None:
+    remedy = f"Leave out --time to split at random, and add --drop {time}"
+    for number, name in enumerate(names):
+        part = labels[splits == number]
+        if part.all() or not part.any():
+            raise ValueError(f'in the order of "{time}", {name} would hold only one class. {remedy}')
+        if name == "holdout" and strength_of(pd.Series(np.arange(len(part))), part) > SORTED:
+            raise ValueError(f'"{time}" all but sorts the sealed rows by label, which would give them away. {remedy}')
+
+
+def _reference(features: dict[str, Any], labels: Bools, splits: Ints) -> tuple[str, Floats]:
     """Fit the stock models on train, and take the one that ranks validation best."""
-    frame = pd.read_csv(io.BytesIO(as_csv(features)), low_memory=False, skip_blank_lines=False).replace(
-        [np.inf, -np.inf], np.nan
-    )
-    if any(len(set(labels[splits == split])) < 2 for split in set(splits.tolist())):
-        raise ValueError("in time order, some split would hold only one class")
-    trainer = Trainer.of(frame, (splits == 0).nonzero()[0], labels[splits == 0])
+    trainer = Trainer.of(read_frame(as_csv(features)), (splits == 0).nonzero()[0], labels)
     scores = {model: trainer.predict(model) for model in MODELS if model != "prior"}
     best = max(scores, key=lambda model: roc_auc_score(labels[splits == 1], scores[model][splits == 1]))
     return best, scores[best]
 
 
 def from_data(name: str, recipe: Recipe, notes: list[str]) -> dict[str, bytes]:
-    table, secret = staff_table(recipe.file, {squash(recipe.label)}), new_secret()
+    table, secret = staff_table(recipe.file, {name_key(recipe.label)}), new_secret()
     with blaming(str(recipe.file)):
+        _require_header(table, recipe)
         labels, positive, negative = _labels(table, recipe)
         has_holdout = min(labels.sum(), (~labels).sum()) >= _ENOUGH_TO_SEAL
         shares = _WITH_HOLDOUT if has_holdout else _WITHOUT
         order, splits = _arranged(table, labels, recipe, shares, Draws(secret, name))
         features, labels = _features(table.take(order), recipe, notes), labels[order]
+        if recipe.time:
+            _check_time_order(labels, splits, list(shares), recipe.time)
         model, reference = _reference(features, labels, splits)
         last = splits == len(shares) - 1
         if (auc := roc_auc_score(labels[last], reference[last])) < 0.55:
             raise ValueError(
                 f"no stock model learns anything from these columns (AUC {auc:.2f}), so no student's would"
             )
+    share = f"{labels.mean():.1%} of the rows"
+    doubt = " That is the larger class: if the other is to get the alerts, name it with --positive."
+    notes.append(f"The positive class is {recipe.label} = {positive}: {share}.{doubt if labels.mean() > 0.5 else ''}")
     notes.append(f"The reference model is a {model}, with an AUC of {auc:.3f} on {list(shares)[-1]}.")
     columns = {
         "id": [f"r{row:05d}" for row in range(1, len(labels) + 1)],

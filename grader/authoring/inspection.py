@@ -8,11 +8,15 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from grader.authoring.reference import Trainer
+from grader.course.datasets import REFERENCE
 from grader.course.sources import Source
-from grader.model.data import Bools, Dataset
-from grader.model.text import counted
+from grader.model.data import Bools, Dataset, Floats
+from grader.model.text import counted, listed
 
 _FEW = 10
+_PERFECT = 0.999
+SORTED = 0.95
+"""The AUC of the order of rows, past which it gives their labels away."""
 
 
 class Remark(NamedTuple):
@@ -22,47 +26,63 @@ class Remark(NamedTuple):
     message: str
 
 
-def _strength(values: Any, labels: Bools) -> float:
+def strength_of(values: Any, labels: Bools) -> float:
     """Give the AUC of one column by itself, whichever way it points."""
     if not pd.api.types.is_numeric_dtype(values):
         values = values.astype(str).fillna("")
         if values.nunique() > len(values) / 20:
             return 0.5
         values = pd.Series(labels, index=values.index).groupby(values).transform("mean")
-    numbers = values.astype(float)
+    numbers = values.astype(float).replace([np.inf, -np.inf], np.nan)
     auc = float(roc_auc_score(labels, numbers.fillna(numbers.min() - 1).fillna(0)))
     return max(auc, 1 - auc)
 
 
-def _giveaways(data: Dataset, features: Any) -> Iterator[tuple[bool, str]]:
+def _giveaways(data: Dataset, features: Any, reference: Floats | None) -> Iterator[tuple[bool, str]]:
     splits = [split for split in data.labels if split != "train"]
     rows, labels = np.concatenate([data.splits[s] for s in splits]), np.concatenate([data.labels[s] for s in splits])
     if min(labels.sum(), (~labels).sum()) < _FEW:
         return
-    strengths = {name: _strength(features[name].iloc[rows], labels) for name in features}
-    advice = "If it is known only after the outcome, remove it (`grader new --drop`), or list it in sealed_columns."
+    strengths = {name: strength_of(features[name].iloc[rows], labels) for name in features}
+    advice = "Remove a column that is known only after the outcome (`grader new --drop`), or list it in sealed_columns."
     for name, strength in strengths.items():
-        if strength >= 0.999:
+        if strength >= _PERFECT:
             yield (
                 bool(data.sealed),
                 f'"{name}" gives the label away: by itself it has an AUC of {strength:.3f}. {advice}',
             )
-    if len(strengths) < 2 or "train" not in data.labels or max(strengths.values()) >= 0.999:
+    if len(strengths) < 2 or "train" not in data.labels or max(strengths.values()) >= _PERFECT:
         return
 
     def auc(columns: Any) -> float:
-        trainer = Trainer.of(columns, data.splits["train"], data.labels["train"])
+        trainer = Trainer.of(columns, data.splits["train"], data.open_labels == 1)
         return float(roc_auc_score(labels, trainer.predict("logistic regression")[rows]))
 
-    # A subtler leak is a column that is strong alone, and without which a model misranks twice as many pairs.
-    strong = [name for name in sorted(strengths, key=strengths.__getitem__)[-3:] if strengths[name] >= 0.75]
-    whole = auc(features) if strong else 0
-    for name in strong:
-        rest, best = auc(features.drop(columns=name)), max(whole, strengths[name])
-        if best - rest >= max(0.1, 1 - best):
+    ranked = sorted(strengths, key=strengths.__getitem__, reverse=True)
+    whole = auc(features) if strengths[ranked[0]] >= 0.6 else 0
+    best = whole if reference is None else max(whole, strength_of(pd.Series(reference[rows]), labels))
+    if best >= _PERFECT:
+        strongest = listed((f'"{name}"' for name in ranked), most=5)
+        yield (
+            False,
+            f"Together, the columns may give the label away: a stock model has an AUC of {best:.3f}. The strongest "
+            f"are {strongest}. {advice}",
+        )
+        return
+    # A subtler leak is strong alone, and without it a model misranks twice as many pairs. Several can cover for
+    # each other, so the very strong ones are also left out together.
+    suspects = [[name] for name in ranked[:3] if strengths[name] >= 0.75]
+    very_strong = [name for name in ranked if strengths[name] >= 0.85]
+    named: set[str] = set()
+    for names in [*suspects, *([very_strong] if len(very_strong) > 1 else [])]:
+        rest, best = auc(features.drop(columns=names)), max(whole, strengths[names[0]])
+        if best - rest >= max(0.1, 1 - best) and not named.issuperset(names):
+            named.update(names)
+            columns, them = listed((f'"{name}"' for name in names), most=5), "it" if len(names) == 1 else "them"
             yield (
                 False,
-                f'"{name}" may give the label away: the AUC is {best:.2f} with it and {rest:.2f} without. {advice}',
+                f"{columns} may give the label away: the AUC is {best:.2f} with {them} and {rest:.2f} without. "
+                f"{advice}",
             )
 
 
@@ -89,8 +109,16 @@ def inspect_data(source: Source, features: Any) -> Iterator[Remark]:
                 where,
                 f"{split} has {counted(fewest, 'row')} of its rarer class, too few to measure anything.",
             )
-        elif split in data.sealed and _strength(pd.Series(np.arange(len(labels))), labels) > 0.95:
-            yield Remark(True, where, f"The rows of {split} are sorted by label, which gives the sealed labels away.")
+        elif split in data.sealed and strength_of(pd.Series(np.arange(len(labels))), labels) > SORTED:
+            remedy = "Shuffle them in the fixture, and give them new ids."
+            yield Remark(
+                True, where, f"The rows of {split} are sorted by label, which gives their labels away. {remedy}"
+            )
+    share = float(np.nanmean(data.open_labels))
+    if source.spec.positive is None and share > 0.5 and data.classes[0].lower() not in ("0", "-1", "false", "0.0"):
+        message = f"{data.classes[1]} is taken as positive, though it is {share:.0%} of the rows. Set positive."
+        yield Remark(False, where, message)
     if features is not None and len(features.columns):
-        yield from (Remark(is_fault, where, message) for is_fault, message in _giveaways(data, features))
+        reference = None if (place := source.table.find(REFERENCE)) is None else source.table.numbers(place)
+        yield from (Remark(is_fault, where, message) for is_fault, message in _giveaways(data, features, reference))
         yield from (Remark(False, where, message) for message in _repeats(data, features))

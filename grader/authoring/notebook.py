@@ -2,19 +2,33 @@
 
 import json
 import re
+from string import Template
 
 from grader.authoring.bundling import WHEEL
 from grader.course.assignment import Assignment
 
-_INSTALL = f'''# Installs the grader. On Colab, first upload this folder as a zip: it is unpacked here.
+# A folder may hold the releases of several assignments. Nothing that is already unpacked is replaced.
+_INSTALL = Template("""# Installs the grader. On Colab, first upload this folder as a zip: it is unpacked here.
 import os, pathlib, zipfile
-for archive in [] if os.path.exists("{WHEEL}") else pathlib.Path().glob("*.zip"):
-    for name in zipfile.ZipFile(archive).namelist():
-        if pathlib.PurePath(name).name == "{WHEEL}":
-            if not os.path.exists(name):
-                zipfile.ZipFile(archive).extractall()
-            os.chdir(os.path.dirname(name) or ".")
-%pip install --quiet {WHEEL}'''
+
+def enter_release(mark="assignments/$id.toml"):
+    for parent in pathlib.Path(), pathlib.Path(".."):
+        for archive in [] if os.path.exists(mark) else sorted(parent.glob("*.zip"), key=os.path.getmtime)[::-1]:
+            names = zipfile.ZipFile(archive).namelist() if zipfile.is_zipfile(archive) else []
+            for top in [name[: -len(mark)] for name in names if ("/" + name).endswith("/" + mark)][:1]:
+                folder = parent / (top or "$id")
+                for name in names:
+                    place = folder / name[len(top) :]
+                    if name.startswith(top) and ".." not in name and name[-1] != "/" and not place.exists():
+                        place.parent.mkdir(parents=True, exist_ok=True)
+                        (folder / ".part").write_bytes(zipfile.ZipFile(archive).read(name))
+                        (folder / ".part").replace(place)
+                return os.chdir(folder)
+        for found in [] if os.path.exists(mark) else parent.glob("*/" + mark):
+            return os.chdir(found.parent.parent)
+
+enter_release()
+%pip install --quiet $wheel""")
 
 
 def notebook(assignment: Assignment, handout: str, student: str | None) -> bytes:
@@ -26,7 +40,7 @@ def notebook(assignment: Assignment, handout: str, student: str | None) -> bytes
         for name, data in tables.items()
     ]
     work = [f"answers = {json.dumps(assignment.form.template(), indent=4, ensure_ascii=False)}"]
-    arguments = f'"{plan.id}", answers=answers' + (f", student={student!r}" if student else "")
+    arguments = f'"{plan.id}", ".", answers=answers' + (f", student={student!r}" if student else "")
     if assignment.requests:
         examples = (
             f'predictions["{r.file}"] = '
@@ -36,14 +50,17 @@ def notebook(assignment: Assignment, handout: str, student: str | None) -> bytes
         work[:0] = ["predictions = {}", *(f"# {example}" for example in examples), ""]
         arguments += ", predictions=predictions"
     sources = [
-        ("code", _INSTALL),
+        ("code", _INSTALL.substitute(id=plan.id, wheel=WHEEL)),
         ("markdown", handout),
         ("code", "\n".join(loading).strip()),
         ("code", "\n".join(work)),
     ]
     sources += [
         ("code", f"grader.check({arguments})"),
-        ("code", f"# Writes the files to hand in.\ngrader.save({arguments})"),
+        (
+            "code",
+            f"# Writes the files to hand in. A blank never replaces a saved answer.\ngrader.save({arguments})",
+        ),
     ]
     cells: list[dict[str, object]] = [
         {"cell_type": kind, "id": f"cell-{number}", "metadata": {}, "source": source}

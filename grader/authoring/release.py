@@ -8,13 +8,14 @@ import tomlkit
 
 from grader.authoring import bundling
 from grader.authoring.notebook import notebook
-from grader.authoring.starter import student_files, write_new
+from grader.authoring.starter import student_files
 from grader.classroom import workers
 from grader.classroom.spreadsheet import file_names
 from grader.course.assignment import Assignment, Plan, load
 from grader.course.folder import Course
 from grader.course.sources import Source
 from grader.render.handout import handout_page
+from grader.writing import new_folder, write_new
 
 
 def _public_data(name: str, source: Source) -> dict[str, Any]:
@@ -38,6 +39,11 @@ def public_course(assignment: Assignment) -> dict[str, bytes]:
     }
 
 
+def course_files(assignment: Assignment, student: str | None) -> dict[str, bytes]:
+    """Give the files of a release that a student works from: the course, the handout, the data and the templates."""
+    return public_course(assignment) | student_files(assignment, student, "fixtures", bundling.WHEEL)
+
+
 @dataclass(frozen=True)
 class _Copier:
     course: Course
@@ -47,7 +53,7 @@ class _Copier:
     def __call__(self, copy: tuple[str | None, Path]) -> None:
         student, folder = copy
         assignment = load(self.course, self.assignment, student)
-        files = public_course(assignment) | student_files(assignment, student, "fixtures", bundling.WHEEL)
+        files = course_files(assignment, student)
         files["handout.html"] = handout_page(assignment.plan.spec.title, files["handout.md"].decode()).encode()
         files["starter.ipynb"] = notebook(assignment, files["handout.md"].decode(), student)
         write_new(folder, files | {bundling.WHEEL: self.wheel})
@@ -59,7 +65,7 @@ def _died(copy: tuple[str | None, Path]) -> None:
 
 def release(plan: Plan, out: Path, students: list[str]) -> None:
     """Write one course or, for variants, a folder with one for each student."""
-    with bundling.new_folder(out) as stage:
+    with new_folder(out) as stage:
         copies: list[tuple[str | None, Path]] = [(None, stage)]
         if plan.spec.variants:
             copies = [(student, stage / name) for student, name in zip(students, file_names(students), strict=True)]

@@ -3,10 +3,10 @@
 import tempfile
 from pathlib import Path
 
-from grader.authoring.starter import write_new
 from grader.course.assignment import Assignment, load
 from grader.course.folder import Course
 from grader.model.errors import UsageError
+from grader.writing import write_new
 
 
 def require_free(folder: Path, names: list[str]) -> None:
@@ -20,5 +20,6 @@ def add_assignment(folder: Path, name: str, files: dict[str, bytes]) -> Assignme
         write_new(Path(trial), files)
         assignment = load(Course(Path(trial)), name, "anyone")
     (folder / "fixtures").mkdir(parents=True, exist_ok=True)
-    write_new(folder, files)
+    # The assignment's own file goes last, so that the course never lists one that lacks its parts.
+    write_new(folder, dict(sorted(files.items(), key=lambda file: file[0].startswith("assignments/"))))
     return assignment

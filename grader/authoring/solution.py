@@ -1,4 +1,4 @@
-"""Solves an assignment with scikit-learn and none of the grader's arithmetic, as a second opinion on every key."""
+"""Solves a release from its own files, with pandas and scikit-learn and none of the grader's arithmetic."""
 
 import math
 import warnings
@@ -11,12 +11,14 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from grader.authoring.reference import Trainer
+from grader.authoring.student_copy import Rows, StudentCopy
 from grader.course.assignment import Assignment
 from grader.course.export import answers_text
-from grader.course.tables import as_csv
-from grader.model.data import Dataset, Floats
+from grader.model.data import FOR_CHOOSING, Floats, Ints
 from grader.model.submission import File, Submission
+from grader.questions.marking import Marking
 from grader.questions.threshold import Grid
+from grader.reading.submission import ANSWERS
 
 _FORMULAS: dict[str, Callable[[Any], float]] = {
     "sigmoid": lambda f: (
@@ -88,35 +90,42 @@ def _best_threshold(rule: Any, y: Any, scores: Floats, tried: Floats, strict: bo
     return None if np.isnan(merit).all() else float(tried[np.nanargmax(merit)])
 
 
+_WITHOUT_LABELS = ("rows", "alerts", "alert_fraction", "positive_class")
+
+
 @dataclass
 class Solver:
-    """Answers as a flawless student with these predictions would. Keys are copied from the rubric."""
+    """Answers as a flawless student with these predictions would. Only the keys come from the private rubric."""
 
-    assignment: Assignment
+    copy: StudentCopy
+    markings: Mapping[str, Marking]
     predictions: Mapping[str, Floats]
     """By data: a score for every row."""
     folds: Mapping[str, Mapping[str, Floats]]
     """By selection question: each candidate's out-of-fold probability for every row."""
     thresholds: dict[str, float | None] = field(default_factory=dict)
 
+    @property
+    def assignment(self) -> Assignment:
+        return self.copy.assignment
+
     def _rows(self, question: Any, split: str | None) -> tuple[Any, Floats]:
-        data: Dataset = self.assignment.data[question.data]
-        if data.counts:
-            return np.repeat([1, 0, 1, 0], data.counts), np.repeat([1.0, 1, 0, 0], data.counts)
-        own = (
-            self.predictions[data.name]
-            if data.predictions and not question.score
-            else data.scores.get(question.score or "score")
-        )
-        rows = data.splits[data.split(split)]
-        return data.labels[data.split(split)].astype(int), np.zeros(len(rows)) if own is None else own[rows]
+        """Give a split's labels and scores. The labels are `None` if the files do not have them all."""
+        table = self.copy.rows[question.data]
+        is_own = question.data in self.predictions and not question.score
+        scores = self.predictions[question.data] if is_own else table.scores.get(question.score or "score")
+        rows = table.of(split)
+        labels = None if np.isnan(table.labels[rows]).any() else table.labels[rows].astype(int)
+        return labels, np.zeros(len(rows)) if scores is None else scores[rows]
 
     def _key(self, question: Any) -> Any:
-        key = self.assignment.plan.markings[question.id].key
+        key = self.markings[question.id].key
         return key[0] if isinstance(key, list) and not getattr(question, "several", False) else key
 
     def _threshold(self, question: Any) -> Any:
         y, scores = self._rows(question, question.split(self.assignment.data[question.data]))
+        if y is None or np.isnan(scores).any():
+            return "?"
         tried = np.concatenate([[scores.min() - 1], np.unique(scores), [scores.max() + 1]])[
             question.comparison != ">" :
         ]
@@ -130,7 +139,7 @@ class Solver:
         data, (y, scores) = self.assignment.data[question.data], self._rows(question, question.split)
         source = question.source(self.assignment.settings[question.id])
         threshold = (
-            self.thresholds[source.id]
+            self.thresholds.get(source.id)
             if source
             else question.threshold
             if isinstance(question.threshold, float)
@@ -138,13 +147,21 @@ class Solver:
         )
         threshold = math.inf if threshold is None else threshold
         alerts = scores > threshold if (source or question).comparison == ">" else scores >= threshold
-        recipes = _of_decisions(question, y, alerts.astype(int), data.labels.get("train", y).mean())
+        asked = [name for name in question.ask if y is not None or name in _WITHOUT_LABELS]
+        if np.isnan(scores).any():
+            return {}
+        y = np.zeros(len(scores), dtype=int) if y is None else y
+        table = self.copy.rows[question.data]
+        prior = (table.labels[table.of("train")] if len(table.of("train")) else y).mean()
+        recipes = _of_decisions(question, y, alerts.astype(int), prior)
         recipes["positive_class"] = lambda: data.classes[1]
-        answer = {name: _OF_SCORES[name](y, scores) if name in _OF_SCORES else recipes[name]() for name in question.ask}
+        answer = {name: _OF_SCORES[name](y, scores) if name in _OF_SCORES else recipes[name]() for name in asked}
         return answer | ({"threshold": threshold} if question.threshold == "own" else {})
 
     def _calibration(self, question: Any) -> Any:
         y, scores = self._rows(question, question.split)
+        if y is None or np.isnan(scores).any():
+            return {}
         observed, predicted = calibration_curve(
             y, scores, pos_label=1, n_bins=question.bins, strategy=question.strategy
         )
@@ -158,11 +175,11 @@ class Solver:
         }
 
     def _selection(self, question: Any) -> Any:
-        data, criterion = self.assignment.data[question.data], question.criteria[0]
-        y, train = data.labels["train"].astype(int), data.splits["train"]
+        table, criterion = self.copy.rows[question.data], question.criteria[0]
+        scored = [rows for rows, _ in _folds(question, table)]
         answer: dict[str, Any] = {"criterion": criterion} if len(question.criteria) > 1 else {}
         for name, scores in self.folds[question.id].items():
-            values = [_OF_SCORES[criterion](y[rows], scores[train[rows]]) for rows in question.folds(data).values()]
+            values = [_OF_SCORES[criterion](table.labels[rows].astype(int), scores[rows]) for rows in scored]
             answer |= {f"{name}_mean": np.mean(values), f"{name}_spread": np.std(values)}
         best = min if criterion in ("brier", "log_loss") else max
         return answer | {"winner": best(question.candidates, key=lambda name: answer[f"{name}_mean"])}
@@ -182,40 +199,38 @@ class Solver:
             return {q.id: solve(q) for kind, solve in kinds.items() for q in questions if q.kind == kind}
 
     def submission(self, answers: Mapping[str, Any] | None = None) -> Submission:
-        files = [
-            File.of("answers.json", answers_text(self.answers() if answers is None else answers, None, None).encode())
-        ]
-        by_file = {
-            getattr(self.assignment.plan.questions[name], "predictions", ""): columns
-            for name, columns in self.folds.items()
-        }
+        """Hand in the whole folder, with its templates filled in."""
+        files = dict(self.copy.files)
+        files[ANSWERS] = answers_text(self.answers() if answers is None else answers, None, None).encode()
+        questions = self.assignment.plan.questions
+        by_file = {getattr(questions[name], "predictions", ""): columns for name, columns in self.folds.items()}
         for request in self.assignment.requests:
-            columns = (
-                by_file[request.file] if request.columns else {request.data.output: self.predictions[request.data.name]}
-            )
-            ids = request.data.ids.to_pylist()
-            table = {
-                "id": [ids[row] for row in request.rows],
-                **{name: scores[request.rows].tolist() for name, scores in columns.items()},
-            }
-            files.append(File.of(request.file, as_csv(table)))
-        return Submission(tuple(files))
+            data = request.data
+            if request.columns:
+                columns = by_file[request.file]
+            elif data.output == "label":
+                columns = {"label": np.array(data.classes)[self.predictions[data.name].astype(int)]}
+            else:
+                columns = {data.output: self.predictions[data.name]}
+            files[request.file] = self.copy.filled_in(request.file, data.name, columns)
+        return Submission(tuple(File.of(name, content) for name, content in files.items()))
 
 
-def out_of_fold(question: Any, data: Dataset, trainer: Trainer) -> dict[str, Floats]:
+def _folds(question: Any, table: Rows) -> list[tuple[Ints, Ints]]:
+    """Give the rows of each fold that is scored, and the rows to fit on for it."""
+    may_use = np.isin(table.splits, list(FOR_CHOOSING)) & ~np.isnan(table.labels)
+    of_row = np.where(may_use, table.folds, np.nan)
+    numbers = np.unique(of_row[~np.isnan(of_row)])
+    if question.time_ordered:
+        return [((of_row == number).nonzero()[0], (of_row < number).nonzero()[0]) for number in numbers[1:]]
+    return [((of_row == number).nonzero()[0], (np.abs(of_row - number) > 0).nonzero()[0]) for number in numbers]
+
+
+def out_of_fold(question: Any, table: Rows, trainer: Trainer) -> dict[str, Floats]:
     """Stand in for the candidates with the prior and with logistic regressions that are shrunk towards it."""
-    train, fitted = (
-        data.splits["train"],
-        {name: np.full(len(data.ids), np.nan) for name in ("prior", "logistic regression")},
-    )
-    of_row = np.asarray(data.folds)[train]
-    for number, rows in question.folds(data).items():
-        for name, column in fitted.items():
-            column[train[rows]] = trainer.predict(
-                name, train[of_row < number if question.time_ordered else of_row != number]
-            )[train[rows]]
+    prior, logistic = np.full((2, len(table.labels)), np.nan)
+    for scored, fitted_on in _folds(question, table):
+        prior[scored] = trainer.predict("prior", fitted_on)[scored]
+        logistic[scored] = trainer.predict("logistic regression", fitted_on)[scored]
     shares = np.linspace(0, 1, len(question.candidates))
-    return {
-        name: fitted["prior"] + share * (fitted["logistic regression"] - fitted["prior"])
-        for name, share in zip(question.candidates, shares, strict=True)
-    }
+    return {name: prior + share * (logistic - prior) for name, share in zip(question.candidates, shares, strict=True)}

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from grader.authoring.inspection import Remark
 from grader.course.assignment import Assignment, Plan, load_plan
 from grader.course.folder import BUILT_IN, Course
 from grader.course.sources import free_answers
-from grader.metrics.definitions import METRICS
 from grader.mistakes.catalogue import CATALOGUE
 from grader.model.errors import UsageError
 from grader.model.report import QuestionResult, Report
 from grader.model.text import listed, show
 from grader.questions.base import Question, Setting
-from grader.questions.metrics import MetricsQuestion
 from grader.questions.model import ModelQuestion
 from grader.questions.number import FormulaQuestion
+from grader.questions.selection import SelectionQuestion
 
 
 def _free_thresholds(assignment: Assignment) -> Iterator[Remark]:
@@ -59,13 +60,10 @@ def _blind_spots(question: Question, setting: Setting, solved: QuestionResult) -
                 yield f"The mistake {mistake.code} gives an accepted answer."
     if isinstance(question, ModelQuestion) and data and question.split not in data.sealed:
         yield "Students hold these labels, so copying them passes the floor. Keep its points few, or seal the split."
-    if (
-        isinstance(question, MetricsQuestion)
-        and data
-        and question.split in data.sealed
-        and any(name not in ("rows", "alerts", "alert_fraction") for name in question.ask if name in METRICS)
-    ):
-        yield f"Students cannot compute this: the labels of {question.split} are sealed."
+    if isinstance(question, SelectionQuestion) and data and data.folds is not None:
+        numbered = [split for split, rows in data.splits.items() if np.isfinite(data.folds[rows]).any()]
+        if unused := [split for split in numbered if split not in question.splits(data)]:
+            yield f"The rows of {listed(unused)} have fold numbers, but they are held out and take no part. Clear them."
     if question.kind == "text" and not setting.marking.guide:
         yield "There is no guide for the markers."
 

@@ -8,6 +8,7 @@ from grader.course.folder import BUILT_IN
 from grader.course.record import RECORD, Record, read_record
 from grader.model.errors import UsageError
 from grader.render.handout import handout
+from grader.writing import write_new
 
 
 def student_files(
@@ -15,19 +16,6 @@ def student_files(
 ) -> dict[str, bytes]:
     text = handout(assignment, data_folder, wheel)
     return {"handout.md": text.encode(), **public_tables(assignment, data_folder), **templates(assignment, student)}
-
-
-def write_new(folder: Path, files: dict[str, bytes]) -> list[str]:
-    """Write the files that are not there yet, and name the others."""
-    kept = []
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with (folder / name).open("xb") as stream:
-                stream.write(content)
-        except FileExistsError:
-            kept.append(name)
-    return kept
 
 
 def start(assignment: Assignment, folder: Path, student: str | None) -> dict[str, bool]:
@@ -42,5 +30,5 @@ def start(assignment: Assignment, folder: Path, student: str | None) -> dict[str
             "Name a new folder."
         )
     files = student_files(assignment, student, "data")
-    kept = write_new(folder, {**files, RECORD: record.model_dump_json().encode()})
+    kept = write_new(folder, {RECORD: record.model_dump_json().encode(), **files})
     return {name: name not in kept for name in files}

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grader.authoring.inspection import Remark, inspect_data
-from grader.authoring.reference import MODELS, Trainer, features_of
+from grader.authoring.reference import MODELS, Trainer
 from grader.authoring.solution import Solver, out_of_fold
 from grader.authoring.soundness import inspect_questions
+from grader.authoring.student_copy import StudentCopy
 from grader.course.assignment import Assignment, Plan, load
 from grader.course.datasets import REFERENCE
-from grader.course.export import templates
 from grader.engine.grading import mark
 from grader.model.data import Dataset, Floats
-from grader.model.errors import UnsoundError
-from grader.model.report import Report
+from grader.model.errors import CourseError, UnsoundError
+from grader.model.report import FieldResult, QuestionResult, Report
 from grader.model.submission import File, Submission
 from grader.model.text import points, show
 from grader.render.terminal import Line, plain
@@ -70,19 +70,17 @@ class _Trial:
     """Hands in one assignment's solution with one kind of predictions after another."""
 
     def __init__(self, assignment: Assignment) -> None:
-        self.assignment, questions = assignment, assignment.plan.questions
-        fitted = {request.data.name for request in assignment.requests}
-        self.features = {name: features_of(assignment.sources[name]) for name in fitted}
+        self.assignment, self.copy, questions = assignment, StudentCopy.of(assignment), assignment.plan.questions
         self.trainers = {}
-        for name in fitted:
-            data = assignment.data[name]
-            split = next(split for split in data.labels if split not in data.sealed)
-            self.trainers[name] = Trainer.of(self.features[name], data.splits[split], data.labels[split])
+        for name in {request.data.name for request in assignment.requests}:
+            data, table = assignment.data[name], self.copy.rows[name]
+            first = next(split for split in data.labels if split not in data.sealed)
+            self.trainers[name] = Trainer.of(table.features, data.splits[first], table.labels == 1)
         selections = {
             name: getattr(question, "data", "") for name, question in questions.items() if question.kind == "selection"
         }
         self.folds = {
-            name: out_of_fold(questions[name], assignment.data[data], self.trainers[data])
+            name: out_of_fold(questions[name], self.copy.rows[data], self.trainers[data])
             for name, data in selections.items()
         }
         self.predicted = [data for data in assignment.data.values() if data.predictions]
@@ -90,7 +88,8 @@ class _Trial:
     def solver(self, scores: Callable[[Dataset], Floats]) -> Solver:
         raw = {data.name: (data, scores(data)) for data in self.predicted}
         return Solver(
-            self.assignment,
+            self.copy,
+            self.assignment.plan.markings,
             {name: (p >= 0.5) * 1.0 if data.output == "label" else p for name, (data, p) in raw.items()},
             self.folds,
         )
@@ -111,32 +110,42 @@ class _Trial:
         )
 
     def unworked(self) -> Iterator[tuple[str, Report]]:
-        blanks = tuple(File.of(name, content) for name, content in templates(self.assignment, None).items())
+        blanks = tuple(File.of(name, content) for name, content in self.copy.files.items())
         yield "the untouched template", mark(self.assignment, Submission(blanks))
         if self.predicted:
             constant = self.solver(lambda data: np.full(len(data.ids), 0.25))
             yield "constant predictions alone", mark(self.assignment, constant.submission({}))
 
 
+def _why_short(result: QuestionResult, part: FieldResult, solved: Report) -> str:
+    if part.status == "missing" and part.secret == "sealed":
+        return "Students cannot compute this, since what it needs is sealed. Ask about another split."
+    if part.status == "missing":
+        return f"{part.name} cannot be worked out from the files that students get, as pandas reads them."
+    if part.status == "blocked":
+        faults = " ".join(finding.message for finding in solved.findings if finding.hint)
+        return f"The template was filled in with pandas, and could not be marked. {faults or part.message}"
+    if result.kind == "model":
+        return (
+            f"No stock model earns its full marks. {part.working} "
+            f"Lower the bar, or put your own model's scores in a column {REFERENCE}."
+        )
+    return f"scikit-learn gives {show(part.given, 8)} for {part.name}, which is marked {part.status}. {part.message}"
+
+
 def _shortfalls(solved: Report) -> Iterator[Remark]:
     for result in solved.questions:
         for part in result.fields if result.kind != "text" else ():
-            if part.status == "correct":
-                continue
-            message = (
-                f"scikit-learn gives {show(part.given, 8)} for {part.name}, which is marked {part.status}. "
-                f"{part.message}"
-            )
-            if result.kind == "model":
-                message = (
-                    "No stock model earns its full marks. "
-                    f"{part.working} Lower the bar, or put your own model's scores in a column {REFERENCE}."
-                )
-            yield Remark(True, f'question "{result.id}"', message)
+            if part.status != "correct":
+                yield Remark(part.max_score > 0, f'question "{result.id}"', _why_short(result, part, solved))
 
 
 def _verify_one(assignment: Assignment, verification: Verification, *, in_full: bool) -> None:
-    trial = _Trial(assignment)
+    try:
+        trial = _Trial(assignment)
+    except CourseError as error:
+        verification.remarks.append(Remark(True, "release", f"The students' copy would not open. {error}"))
+        return
     reports = {"a flawless solution": trial.stock("logistic regression")}
     if trial.predicted and (in_full or any(_shortfalls(reports["a flawless solution"]))):
         reports = {f"right answers from a {model}": trial.stock(model) for model in MODELS if model != "prior"}
@@ -158,7 +167,7 @@ def _verify_one(assignment: Assignment, verification: Verification, *, in_full: 
         if report.score:
             verification.remarks.append(Remark(True, "assignment", f"{points(report.score)} points go to {who}."))
     for name, source in assignment.sources.items():
-        verification.remarks += inspect_data(source, trial.features.get(name))
+        verification.remarks += inspect_data(source, trial.copy.rows[name].features if name in trial.trainers else None)
     verification.earnings = verification.earnings or {who: report.score or 0 for who, report in reports.items()}
 
 
@@ -166,6 +175,8 @@ def verify(plan: Plan, *, in_full: bool = True) -> Verification:
     """Check an assignment, or a sample of its variants. Only `in_full` shows what other models would earn."""
     plan.require_private()
     verification = Verification(plan)
+    if plan.rubric.late:
+        verification.remarks += [Remark(True, "late", message) for message in plan.rubric.late.contradictions()]
     for number, student in enumerate(SAMPLE_STUDENTS if plan.spec.variants else (None,)):
         _verify_one(load(plan.course, plan.id, student), verification, in_full=in_full and not number)
     return verification

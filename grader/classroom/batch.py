@@ -107,6 +107,7 @@ def run_batch(
     progress: Callable[[Iterator[Done], int], Iterable[Done]] | None = None,
 ) -> Run:
     plan.require_private()
+    plan.require_clear_deadlines()
     if out.resolve() == source.resolve() or (options.groups and not options.roster):
         raise UsageError(
             "--groups needs --roster."

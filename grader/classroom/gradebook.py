@@ -8,8 +8,9 @@ from grader.classroom.roster import Person, Roster
 from grader.classroom.spreadsheet import as_text
 from grader.course.assignment import Plan
 from grader.model.errors import UnreadableError, UsageError
-from grader.model.text import csv_text, listed, points, squash
+from grader.model.text import csv_text, listed, points
 from grader.reading.files import decode
+from grader.reading.names import name_key
 from grader.reading.numbers import parse_number
 
 _NO_GRADE = ("", "-", "needs grading", "needs marking", "in progress")
@@ -59,12 +60,14 @@ def _quotes_all(path: Path) -> bool:
 def _column(roster: Roster, plan: Plan, named: str | None) -> int:
     header, columns = roster.table.header, roster.sheet.grades
     if named:
-        columns = [c for c in columns if squash(header[c]) == squash(named)] or [
-            c for c in columns if _title(header[c]) == squash(named)
+        columns = [c for c in columns if name_key(header[c]) == name_key(named)] or [
+            c for c in columns if _title(header[c]) == name_key(named)
         ]
     elif len(columns) > 1:
-        columns = [column for column in columns if _title(header[column]) in (squash(plan.id), squash(plan.spec.title))]
-    elif columns and _title(header[columns[0]]) not in ("grade", squash(plan.id), squash(plan.spec.title)):
+        columns = [
+            column for column in columns if _title(header[column]) in (name_key(plan.id), name_key(plan.spec.title))
+        ]
+    elif columns and _title(header[columns[0]]) not in ("grade", name_key(plan.id), name_key(plan.spec.title)):
         # The only column may be last week's, if this assignment is not in the gradebook yet.
         students = [person.row for person in roster.people if person.row is not None]
         cells = roster.table.texts(columns[0])
@@ -81,7 +84,7 @@ def _column(roster: Roster, plan: Plan, named: str | None) -> int:
 
 
 def _title(heading: str) -> str:
-    return squash(re.split(r" \(\d+\)$| \[Total Pts| Points Grade| ?\|\d+$", heading)[0])
+    return name_key(re.split(r" \(\d+\)$| \[Total Pts| Points Grade| ?\|\d+$", heading)[0])
 
 
 def open_gradebook(roster: Roster, plan: Plan, named: str | None, scale: bool | None) -> Gradebook | None:

@@ -16,7 +16,7 @@ from grader.course.assignment import Plan
 from grader.engine.adjustments import Mark
 from grader.model.errors import UnreadableError, UsageError
 from grader.model.report import QuestionResult
-from grader.model.text import excerpt, fold, listed, points
+from grader.model.text import excerpt, fold, listed, points, printable
 from grader.reading.numbers import parse_number
 
 MARKS = "marks.csv"
@@ -38,7 +38,7 @@ def _digest(text: str) -> str:
 
 
 def answer_hash(result: QuestionResult) -> str:
-    return _digest(" ".join(str(result.fields[0].given).split()))
+    return _digest(" ".join(printable(str(result.fields[0].given)).split()))
 
 
 def row_key(student: str, question: str, answer: str = "") -> str:

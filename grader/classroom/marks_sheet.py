@@ -11,8 +11,8 @@ from grader.classroom.marks import COLUMNS, MARKS, row_key
 from grader.classroom.spreadsheet import number, write_sheet
 from grader.course.assignment import Plan
 from grader.model.errors import UsageError
-from grader.model.text import squash
 from grader.reading.files import decode
+from grader.reading.names import name_key
 
 _SORTING_WORDS = 12
 
@@ -40,7 +40,7 @@ def _alike_together(answers: list[Written]) -> list[Written]:
 
 
 def _rows(plan: Plan, answers: Sequence[Written], header: Sequence[str]) -> Iterator[list[str]]:
-    places = [squash(name) for name in header]
+    places = [name_key(name) for name in header]
     for name, marking in plan.markings.items():
         for answer in _alike_together([answer for answer in answers if answer.question == name]):
             cells = {
@@ -73,5 +73,5 @@ def write_extended(path: Path, existing: bytes | None, plan: Plan, answers: Sequ
         _rows(plan, answers, table.header),
         table.separator,
         text,
-        "utf_16" if table.encoding == "utf_16" else "utf_8_sig",
+        "utf-16" if table.encoding == "utf-16" else "utf_8_sig",
     )

@@ -9,7 +9,8 @@ from grader.classroom.attention import Concern
 from grader.classroom.platforms.base import Author, Download, Upload
 from grader.classroom.roster import Person, Roster
 from grader.model.submission import Submission
-from grader.model.text import excerpt, fold, listed, printable, squash
+from grader.model.text import excerpt, fold, listed, printable
+from grader.reading.names import name_key
 
 _HOW = 'To settle it, add a column "Download ID" to the roster and put {} in the right row.'
 
@@ -52,7 +53,7 @@ class _Directory:
             is_internal = platform == roster.platform and platform in ("canvas", "moodle")
             for key in {fold(key) for key in (person.ids[:1] if is_internal else person.ids)}:
                 self.by_id[key].append(person)
-            self.by_group[squash(person.group)].append(person)
+            self.by_group[name_key(person.group)].append(person)
             self.by_name[_words(person.name)].append(person)
 
     def _with_ids(self, ids: Iterable[str]) -> list[Person]:
@@ -62,7 +63,7 @@ class _Directory:
         return self.by_name.get(_words(author.name), []) if author.name else []
 
     def _group(self, author: Author) -> list[Person]:
-        name = squash(author.name or author.ids[0])
+        name = name_key(author.name or author.ids[0])
         return self.by_group.get(name, []) if name else []
 
     def owners(self, author: Author, upload: Upload) -> tuple[list[Person], bool]:

@@ -9,7 +9,8 @@ from grader.classroom.downloads import PLATFORMS
 from grader.classroom.platforms import plain
 from grader.classroom.platforms.base import Sheet, found
 from grader.model.errors import UnreadableError, UsageError
-from grader.model.text import excerpt, fold, listed, squash
+from grader.model.text import excerpt, fold, listed
+from grader.reading.names import name_key
 from grader.reading.times import parse_time
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _GROUP = ("group", "group name", "team")
 _OWN_TIME = ("submitted", "submitted at")
 _DOWNLOAD_ID = "download id"
 _GROUP_IDS = ("canvas_user_id", "login_id", *plain.ID_COLUMNS)
-_KNOWN = {squash(name) for name in (*_GROUP_IDS, *_GROUP, "section", "identifier", "grade", "orgdefinedid", "name")}
+_KNOWN = {name_key(name) for name in (*_GROUP_IDS, *_GROUP, "section", "identifier", "grade", "orgdefinedid", "name")}
 
 
 @dataclass(frozen=True, slots=True)

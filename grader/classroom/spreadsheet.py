@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from grader.model.text import csv_text, printable
+from grader.model.text import as_written, csv_text
 
 _LONGEST_CELL = 30_000  # Excel holds 32,767 characters.
 _PIECE = 1 << 20
@@ -18,7 +18,7 @@ def as_text(cell: object) -> object:
     """Keep a spreadsheet from running someone's text as a formula."""
     if not isinstance(cell, str):
         return cell
-    text = printable(
+    text = as_written(
         cell if len(cell) <= _LONGEST_CELL else f"{cell[:_LONGEST_CELL]} … (cut; the feedback page has it all)"
     )
     return f"'{text}" if _FORMULA.match(text) else text

@@ -14,7 +14,7 @@ from grader.model.errors import UsageError
 @click.option("--from", "original", metavar="ID", help="Copy this assignment, of your course or the built-in one.")
 @click.option("--data", type=common.EXISTING_FILE, help="Build it around this CSV or .xlsx file.")
 @click.option("--label", metavar="COLUMN", help="The column to predict.")
-@click.option("--positive", metavar="VALUE", help="The positive label, unless it is 1 or true.")
+@click.option("--positive", metavar="VALUE", help="The positive label, unless the labels are 0 and 1.")
 @click.option("--time", metavar="COLUMN", help="Split in the order of this column, and not at random.")
 @click.option("--drop", metavar="COLUMN", multiple=True, help="Leave this column out.")
 @click.option(
@@ -48,12 +48,13 @@ def new(
     if data and label:
         from grader.authoring.from_data import Recipe, from_data
         from grader.authoring.inspection import inspect_data
-        from grader.authoring.reference import features_of
+        from grader.authoring.student_copy import table_rows
         from grader.authoring.verify import remark_lines
+        from grader.course.export import public_table
 
         files = from_data(assignment, Recipe(data, label, positive, time, drop), notes)
         (source,) = add_assignment(course, assignment, files).sources.values()
-        warnings += remark_lines(list(inspect_data(source, features_of(source))))
+        warnings += remark_lines(list(inspect_data(source, table_rows(source, public_table(source) or b"").features)))
     else:
         from grader.authoring.copying import copied
 
@@ -96,9 +97,10 @@ def verify(assignment: str | None, course: str | None) -> None:
 @common.course_option
 def release(assignment: str, out: Path, roster: Path | None, course: str | None) -> None:
     """Verify, and write the students' course, without its secrets."""
-    from grader.authoring import bundling, release, verify
+    from grader.authoring import release, verify
     from grader.classroom.roster import read_roster
     from grader.render.terminal import Line, print_lines
+    from grader.writing import require_empty
 
     plan = common.private_plan(course, assignment)
     if plan.spec.variants != bool(roster):
@@ -107,7 +109,7 @@ def release(assignment: str, out: Path, roster: Path | None, course: str | None)
             if plan.spec.variants
             else "--roster is for assignments with variants = true. This one is the same for everyone."
         )
-    bundling.require_empty(out)
+    require_empty(out)
     students = [person.ids[0] for person in read_roster(roster).people] if roster else []
     warnings = verify.require_sound(plan)
     release.release(plan, out, students)

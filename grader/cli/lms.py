@@ -33,7 +33,8 @@ _handin = click.option(
 @_attempts
 @_handin
 @click.option("--image", default="REPLACE-WITH-YOUR-IMAGE", help="PrairieLearn: where you will push the image.")
-def package(platform: str, assignment: str, out: Path, course: str | None, **chosen: Any) -> None:
+@click.option("--overwrite", is_flag=True, help="Replace the .zip file, if it exists.")
+def package(platform: str, assignment: str, out: Path, course: str | None, overwrite: bool, **chosen: Any) -> None:
     """Build the upload for an autograder platform.
 
     PLATFORM is gradescope, prairielearn, autolab, moodle-vpl or github.
@@ -46,7 +47,9 @@ def package(platform: str, assignment: str, out: Path, course: str | None, **cho
     plan, settings = common.private_plan(course, assignment), Settings(**chosen)
     packaging.check_request(platform, plan, out, settings)
     warnings = require_sound(plan)
-    print_lines([*remark_lines(warnings), *map(Line, packaging.package(platform, plan, out, settings))])
+    print_lines(
+        [*remark_lines(warnings), *map(Line, packaging.package(platform, plan, out, settings, overwrite=overwrite))]
+    )
 
 
 @click.command(epilog="Example: grader hook gradescope lab-3 --course . --root /tmp/autograder")

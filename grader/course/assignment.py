@@ -20,8 +20,10 @@ from grader.model.text import fold, listed, suggestion
 from grader.questions import KINDS, question_class
 from grader.questions.base import Question, Setting
 from grader.questions.marking import Marking
+from grader.questions.metric_names import own_name
 from grader.reading.answers import Form
 from grader.reading.files import base_name
+from grader.reading.names import name_key
 from grader.reading.submission import ANSWERS
 
 if TYPE_CHECKING:
@@ -51,6 +53,10 @@ class Plan:
     def variant(self, student: str | None) -> str | None:
         """Give the code that names a student's variant. It reveals neither the secret nor the student."""
         return self.draws(student).bytes("variant", 5).hex() if self.spec.variants else self.rubric.variant
+
+    def require_clear_deadlines(self) -> None:
+        if self.rubric.late and (contradictions := self.rubric.late.contradictions()):
+            raise CourseError(f"rubrics/{self.id}.toml: late: {contradictions[0]}")
 
     def require_private(self) -> None:
         if self.rubric.released:
@@ -84,7 +90,11 @@ class Assignment:
 
     @cached_property
     def form(self) -> Form:
-        return Form({name: question.blanks(self.settings[name]) for name, question in self.plan.questions.items()})
+        questions = self.plan.questions
+        return Form(
+            {name: question.blanks(self.settings[name]) for name, question in questions.items()},
+            {name: question.title for name, question in questions.items()},
+        )
 
     @cached_property
     def field_points(self) -> dict[str, dict[str, float]]:
@@ -111,7 +121,7 @@ class Assignment:
     def supplied(self) -> set[str]:
         """The names of the data files that students get, and may hand back."""
         names = {name for data, source in self.sources.items() for name in (f"{data}.csv", *source.spec.fixtures)}
-        return set(map(base_name, names)) - {request.file for request in self.requests}
+        return set(map(base_name, names))
 
     @cached_property
     def digest(self) -> str:
@@ -162,6 +172,9 @@ def _markings(rubric: Rubric, questions: Mapping[str, Question], file: str) -> d
     for name, question in questions.items():
         where = f'{file}: question "{name}"'
         marking = markings[name] = validated(Marking, entries.get(name, {}), where)
+        if "ask" in question.model_fields_set:
+            weights = {own_name(field): weight for field, weight in marking.weights.items()}
+            markings[name] = marking.model_copy(update={"weights": weights})
         if unused := marking.model_fields_set - _FOR_EVERY_KIND - question.rubric_keys:
             raise CourseError(f"{where}: a {question.kind} question takes no {listed(sorted(unused), 'or')}.")
     if not any(marking.points for marking in markings.values()):
@@ -205,7 +218,7 @@ def _cross_check(assignment: Assignment) -> None:
             if not plan.rubric.released:
                 question.check_marking(setting.marking, setting)
     files = [request.file for request in assignment.requests]
-    if len(set(files)) < len(files):
+    if len(set(map(name_key, files))) < len(files):
         raise CourseError(f"assignments/{plan.id}.toml: each predictions file needs a name of its own.")
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from grader.course.spec import DataSpec
-from grader.model.data import FOR_CHOOSING, WHOLE, Bools, Dataset, Floats, Ints
+from grader.model.data import FOR_CHOOSING, WHOLE, Bools, Dataset, Floats, Ints, by_row
 from grader.model.errors import UnreadableError
-from grader.model.text import excerpt, listed, suggestion
+from grader.model.text import excerpt, in_full, listed, suggestion
 
 if TYPE_CHECKING:
     from grader.reading.table import Table
@@ -26,8 +26,11 @@ def _group(places: Ints, names: Sequence[str]) -> dict[str, Ints]:
 
 
 def _check_range(name: str, scores: Floats, spec: DataSpec) -> None:
-    if spec.output != "score" and ((scores < 0) | (scores > 1)).any():
-        raise ValueError(f'"{name}" has values outside 0 to 1; if they are not probabilities, set output = "score"')
+    if spec.output != "score" and len(outside := scores[(scores < 0) | (scores > 1)]):
+        raise ValueError(
+            f'"{name}" has values outside 0 to 1, such as {in_full(float(outside[0]))}; '
+            'clip them or, if they are not probabilities, set output = "score"'
+        )
 
 
 def inline_dataset(name: str, spec: DataSpec) -> Dataset:
@@ -122,6 +125,24 @@ def _numbers(table: "Table", place: int) -> Floats:
     return numbers
 
 
+def _namesake(
+    table: "Table",
+    spec: DataSpec,
+    splits: Mapping[str, Ints],
+    labels: Mapping[str, Bools],
+    sealed: Collection[str],
+    secret: Collection[int | None],
+) -> Floats | None:
+    """Give the column that is called as the predictions must be, as students get it."""
+    place = table.find(spec.output) if spec.predictions else None
+    if place is None or place in secret:
+        return None
+    if place == table.find(spec.columns.label):
+        return by_row(splits, {split: part for split, part in labels.items() if split not in sealed})
+    numbers, withheld = table.numbers(place), sealed if place in map(table.find, spec.sealed_columns) else ()
+    return by_row(splits, {split: numbers[rows] for split, rows in splits.items() if split not in withheld})
+
+
 def table_dataset(
     name: str, spec: DataSpec, table: "Table", *, public: Collection[str], private: Collection[str], released: bool
 ) -> Dataset:
@@ -175,5 +196,7 @@ def table_dataset(
         scores=scores,
         predictions=spec.predictions,
         folds=folds,
+        fold_column=spec.columns.fold if folds is None else table.header[column(table, spec.columns.fold)],
         truth=truth,
+        namesake_of_output=_namesake(table, spec, splits, labels, sealed, secret),
     )

@@ -4,7 +4,6 @@ import json
 
 from grader.course.assignment import Assignment
 from grader.course.sources import Source
-from grader.model.data import WHOLE
 from grader.model.text import csv_text
 from grader.reading.submission import ANSWERS
 
@@ -16,16 +15,19 @@ def public_table(source: Source) -> bytes | None:
         return None
     from grader.course.tables import as_csv, column
 
-    columns = {name: table.texts(column(table, name)) for name in data.header}
-    labels, *outcomes = (
-        columns[table.header[column(table, name)]] for name in (spec.columns.label, *spec.sealed_columns)
-    )
+    label, *outcomes = (table.header[column(table, name)] for name in (spec.columns.label, *spec.sealed_columns))
+    columns = {name: table.with_decimal_points(column(table, name)) for name in data.header}
+    if (ids := table.find(spec.columns.id)) is not None:
+        columns[table.header[ids]] = table.columns[ids]
+    split_column = None if table.find(spec.columns.split) is None else table.header[column(table, spec.columns.split)]
+    outcomes = [name for name in outcomes if name in columns]
+    columns |= {name: columns[name].to_pylist() for name in (label, *outcomes, split_column) if name}
     for split, rows in data.splits.items():
         is_sealed = split in data.sealed
         written = [""] * len(rows) if is_sealed else [data.classes[label] for label in data.labels[split].tolist()]
-        edits = [(labels, written), *((cells, written) for cells in outcomes if is_sealed)]
-        if split != WHOLE:
-            edits.append((columns[table.header[column(table, spec.columns.split)]], [split] * len(rows)))
+        edits = [(columns[label], written), *((columns[name], written) for name in outcomes if is_sealed)]
+        if split_column:
+            edits.append((columns[split_column], [split] * len(rows)))
         for cells, texts in edits:
             for row, text in zip(rows.tolist(), texts, strict=True):
                 cells[row] = text

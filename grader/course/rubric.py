@@ -1,9 +1,10 @@
 """The format of `rubrics/<id>.toml`: how an assignment is marked. It is private."""
 
 from collections.abc import Collection
+from datetime import date, datetime, timedelta
 from typing import Any
 
-from pydantic import AwareDatetime, Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from grader.generators.tables import Generator
 from grader.metrics.tolerance import Tolerance
@@ -11,12 +12,12 @@ from grader.model.schema import Schema
 
 
 class LatePolicy(Schema):
-    due: AwareDatetime = Field(description="With its offset, as in 2027-03-04T17:00:00-05:00.")
+    due: datetime = Field(description="With its offset, as in 2027-03-04T17:00:00-05:00, or without one in `zone`.")
     per_day: float = Field(ge=0, le=1, description="The share of the assignment's points lost for each day begun.")
     at_most: float = Field(default=1, ge=0, le=1, description="The largest share that can be lost.")
     grace_minutes: float = Field(default=0, ge=0)
     zone: str | None = Field(default=None, description="The zone of a download's times, such as America/New_York.")
-    extensions: dict[str, AwareDatetime] = Field(default_factory=dict, description="Later due times, by student.")
+    extensions: dict[str, datetime] = Field(default_factory=dict, description="Later due times, by student.")
 
     @field_validator("zone")
     @classmethod
@@ -28,6 +29,45 @@ class LatePolicy(Schema):
         except (KeyError, ValueError, OSError):
             raise ValueError(f'is "{zone}"; use a name such as "Europe/London"') from None
         return zone
+
+    @field_validator("due", "extensions", mode="before")
+    @classmethod
+    def _has_a_time_of_day(cls, value: Any) -> Any:
+        for time in value.values() if isinstance(value, dict) else [value]:
+            if type(time) is date or (isinstance(time, str) and len(time) <= len("2027-03-04")):
+                raise ValueError(f"has {time}, which needs a time of day, as in {time}T17:00:00")
+        return value
+
+    @model_validator(mode="after")
+    def _can_be_placed(self) -> "LatePolicy":
+        if not self.zone and any(time.tzinfo is None for time in (self.due, *self.extensions.values())):
+            raise ValueError(
+                'a time needs its offset, as in 17:00:00-05:00, or a zone, as in zone = "America/New_York"'
+            )
+        return self
+
+    def placed(self, time: datetime) -> datetime:
+        """Give a time in the policy's zone, where it has one. A time with no offset is taken to be in that zone."""
+        from zoneinfo import ZoneInfo
+
+        if not self.zone:
+            return time
+        return time.astimezone(ZoneInfo(self.zone)) if time.tzinfo else time.replace(tzinfo=ZoneInfo(self.zone))
+
+    def contradictions(self) -> list[str]:
+        """Describe each deadline whose offset is not the zone's on that day. UTC is taken to be meant, outside UTC."""
+        found = []
+        deadlines = {"due": self.due} | {f'the extension of "{name}"': time for name, time in self.extensions.items()}
+        for name, time in deadlines.items():
+            written, local = time.utcoffset(), self.placed(time)
+            all_year = {self.placed(datetime(time.year, month, 15)).utcoffset() for month in range(1, 13)}
+            is_plain_utc = written == timedelta(0) and written not in all_year
+            if self.zone and written is not None and written != local.utcoffset() and not is_plain_utc:
+                found.append(
+                    f"{name} is {time.isoformat()}, which in {self.zone} is {local:%H:%M} and not {time:%H:%M}. "
+                    "Leave out the offset, and the zone supplies it."
+                )
+        return found
 
 
 class Rubric(Schema):

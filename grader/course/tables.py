@@ -1,6 +1,7 @@
 """Gets a data set's whole table: from its fixture, from Kaggle's three files, or freshly drawn."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,11 +9,13 @@ from grader.course.complaints import blaming
 from grader.course.folder import Course
 from grader.course.spec import DataSpec
 from grader.generators.draws import Draws
-from grader.model.text import csv_text, excerpt, fold, squash, suggestion
+from grader.model.text import csv_text, excerpt, fold, suggestion
 from grader.reading import limits
+from grader.reading.names import name_key
 from grader.reading.table import Table, read_table
 
 VARIANT_SHARE = 0.8
+_CELLS_AT_A_TIME = 200_000
 _SPLIT_NAMES = {"val": "validation", "valid": "validation", "dev": "validation", "training": "train", "testing": "test"}
 
 
@@ -22,11 +25,18 @@ def split_name(text: str) -> str:
 
 def _read(content: bytes, spec: DataSpec) -> Table:
     limits.enforce(len(content), limits.TABLE_BYTES, "bytes")
-    return read_table(content, {squash(name) for name in (*spec.columns.model_dump().values(), "usage")})
+    return read_table(content, {name_key(name) for name in (*spec.columns.model_dump().values(), "usage")})
 
 
-def as_csv(columns: Mapping[str, Sequence[object]]) -> bytes:
-    return csv_text([list(columns), *zip(*columns.values(), strict=True)]).encode()
+def as_csv(columns: Mapping[str, Any]) -> bytes:
+    """Write columns that are lists or Arrow arrays, a slice at a time: a cell costs 60 bytes as Python text."""
+    pieces, rows = [csv_text([list(columns)]).encode()], max(map(len, columns.values()), default=0)
+    step = max(1, _CELLS_AT_A_TIME // len(columns))
+    for start in range(0, rows, step):
+        slices = (cells[start : start + step] for cells in columns.values())
+        lists = (cells.to_pylist() if hasattr(cells, "to_pylist") else cells for cells in slices)
+        pieces.append(csv_text(zip(*lists, strict=True)).encode())
+    return b"".join(pieces)
 
 
 def from_columns(columns: Mapping[str, Sequence[object]], spec: DataSpec) -> Table:
@@ -35,7 +45,7 @@ def from_columns(columns: Mapping[str, Sequence[object]], spec: DataSpec) -> Tab
 
 
 def as_columns(table: Table) -> dict[str, list[str]]:
-    return {name: table.texts(index) for index, name in enumerate(table.header) if name}
+    return {name: table.texts(column(table, name)) for name in table.header if name}
 
 
 def column(table: Table, name: str, role: str | None = None) -> int:

@@ -41,22 +41,26 @@ def with_marks(report: Report, marks: Mapping[str, Mark]) -> Report:
     return report.model_copy(update={"questions": questions, "score": score, "raw_score": score, "status": status})
 
 
-def _placed(time: datetime | None, policy: LatePolicy) -> datetime | None:
-    if time is None or time.tzinfo:
-        return time
-    from zoneinfo import ZoneInfo
+def _instant(time: datetime) -> datetime:
+    """Python compares and subtracts two times of one zone by their clocks, which is wrong across a clock change."""
+    return time.astimezone(timezone.utc)
 
-    return time.replace(tzinfo=ZoneInfo(policy.zone)) if policy.zone else None
+
+def _days_begun(due: datetime, time: datetime, policy: LatePolicy | None) -> int:
+    """Count days by the zone's clock, on which the day that it changes has 23 or 25 hours."""
+    if policy and policy.zone:
+        due, time = (policy.placed(moment).replace(tzinfo=None) for moment in (due, time))
+    return max(1, math.ceil((time - due) / timedelta(days=1)))
 
 
 def _lateness(
     report: Report, submission: Submission, policy: LatePolicy | None, due: datetime | None
 ) -> Lateness | None:
-    time = submission.time if policy is None else _placed(submission.time, policy)
+    time = policy.placed(submission.time) if policy and submission.time else submission.time
     if policy is not None:
         extensions = {fold(name): until for name, until in policy.extensions.items()}
         granted = [extensions[name] for name in map(fold, submission.identities) if name in extensions]
-        due = max([policy.due, *granted, *([due] if due else [])])
+        due = max(_instant(policy.placed(each)) for each in (policy.due, *granted, *([due] if due else [])))
     if time is None or due is None or time.tzinfo is None:
         # No zone is more than 12 hours behind UTC.
         may_be_late = (
@@ -71,10 +75,10 @@ def _lateness(
             if submission.late
             else None
         )
-    overdue = time - due
+    overdue = _instant(time) - _instant(due)
     if overdue <= timedelta(minutes=policy.grace_minutes if policy else 0):
         return None
-    days = math.ceil(overdue / timedelta(days=1))
+    days = _days_begun(due, time, policy)
     penalty = min(report.raw_score or 0, min(policy.at_most, days * policy.per_day) * report.max_score) if policy else 0
     return Lateness(
         hours=round(overdue / timedelta(hours=1), 2),

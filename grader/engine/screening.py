@@ -3,6 +3,8 @@
 import hashlib
 import math
 
+import numpy as np
+
 from grader.course.assignment import Assignment
 from grader.model.data import FOR_CHOOSING, Dataset
 from grader.model.report import Finding, Flag
@@ -30,7 +32,7 @@ def _fitted_on_held_out(data: Dataset, work: Work) -> list[Flag]:
         return []
     # Calibrating on validation is taught, and looks the same there.
     splits, flags = [split for split in data.labels if split not in FOR_CHOOSING], []
-    for split in splits:
+    for split in (split for split in splits if not np.isnan(scores[data.splits[split]]).any()):
         z, bound = label_knowledge(scores[data.splits[split]], data.labels[split], data.truth[data.splits[split]])
         if bound * len(splits) <= FALSE_ALARM_BOUND:
             message = (

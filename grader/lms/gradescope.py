@@ -30,6 +30,7 @@ from grader.model.text import points
 from grader.reading.files import gather
 from grader.reading.times import parse_time
 from grader.render import terminal
+from grader.writing import write_whole
 
 
 def _tests(report: Report) -> Iterator[dict[str, Any]]:
@@ -131,6 +132,7 @@ def _refusal(metadata: dict[str, Any], submission: Submission, limit: int) -> di
 
 def run(plan: Plan, root: Path, settings: Settings) -> None:
     plan.require_private()
+    plan.require_clear_deadlines()
     metadata = json.loads((root / "submission_metadata.json").read_bytes())
     users = metadata.get("users") or []
     identities = tuple(key for user in users for key in author_of(user).ids) or ("staff test",)
@@ -140,8 +142,7 @@ def run(plan: Plan, root: Path, settings: Settings) -> None:
         deadlines = [parse_time((part.get("assignment") or {}).get("due_date") or "") for part in (metadata, *users)]
         due = max(filter(None, deadlines), default=None)
         results = _results(with_lateness(graded(plan, submission), submission, plan.rubric.late, due))
-    (root / "results").mkdir(exist_ok=True)
-    (root / "results" / "results.json").write_text(json.dumps(results, allow_nan=False))
+    write_whole({root / "results" / "results.json": json.dumps(results, allow_nan=False).encode()})
 
 
 def fail(root: Path, message: str) -> int:

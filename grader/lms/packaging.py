@@ -5,7 +5,6 @@ from pathlib import Path
 
 from grader.authoring import bundling
 from grader.authoring.release import public_course
-from grader.authoring.starter import write_new
 from grader.course.assignment import Assignment, Plan, load
 from grader.course.export import public_tables
 from grader.engine.grading import mark
@@ -15,6 +14,7 @@ from grader.lms.hooks import adapter
 from grader.model.errors import UsageError
 from grader.model.submission import Submission
 from grader.model.text import points
+from grader.writing import new_folder, require_empty, write_new, write_whole
 
 
 def check_request(platform: str, plan: Plan, out: Path, settings: Settings) -> None:
@@ -41,7 +41,7 @@ def check_request(platform: str, plan: Plan, out: Path, settings: Settings) -> N
     if platform == "gradescope" and out.suffix != ".zip":
         raise UsageError("Gradescope takes a zip: end --out with .zip.")
     if out.suffix != ".zip":
-        bundling.require_empty(out)
+        require_empty(out)
 
 
 def _private_course(plan: Plan) -> dict[str, bytes]:
@@ -79,7 +79,7 @@ def _requirements(assignment: Assignment) -> bytes:
     return always + for_tables * any(source.table for source in assignment.sources.values())
 
 
-def package(platform: str, plan: Plan, out: Path, settings: Settings) -> list[str]:
+def package(platform: str, plan: Plan, out: Path, settings: Settings, *, overwrite: bool = False) -> list[str]:
     """Write the package as a zip or a folder, and give what the instructor needs to know."""
     assignment, is_private = load(plan.course, plan.id, "anyone"), platform == "gradescope" or settings.with_secrets
     blank = mark(assignment, Submission(()))
@@ -96,10 +96,12 @@ def package(platform: str, plan: Plan, out: Path, settings: Settings) -> list[st
         )
     )
     if out.suffix == ".zip":
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(bundling.zipped(files))
+        content = bundling.zipped(files)
+        if out.exists() and not overwrite and out.read_bytes() != content:
+            raise UsageError(f"{out} already exists, and was left as it is. Add --overwrite to replace it.")
+        write_whole({out: content})
     else:
-        with bundling.new_folder(out) as stage:
+        with new_folder(out) as stage:
             write_new(stage, files)
             for name in (name for name, content in files.items() if content.startswith(b"#!")):
                 (stage / name).chmod(0o755)

@@ -22,11 +22,11 @@ from grader.lms.base import (
 )
 from grader.reading.files import submission_at
 from grader.render import terminal
+from grader.writing import write_whole
 
 
 def _write(root: Path, results: dict[str, Any]) -> None:
-    (root / "results").mkdir(exist_ok=True)
-    (root / "results" / "results.json").write_text(json.dumps(results, allow_nan=False))
+    write_whole({root / "results" / "results.json": json.dumps(results, allow_nan=False).encode()})
 
 
 def run(plan: Plan, root: Path, settings: Settings) -> None:

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from grader.metrics.counts import Counts, ratio
 from grader.metrics.sweep import Sweep
 from grader.model.text import show
@@ -41,9 +39,7 @@ class Case(NamedTuple):
         if metric == "mcc" and value is None:
             return None, 0.0  # Its limit, and what scikit-learn returns.
         if metric == "log_loss" and self.sweep is not None:
-            single = float(np.finfo(np.float32).eps)
-            if self.sweep.values[0] < single or self.sweep.values[-1] > 1 - single:
-                return value, self.sweep.clipped_log_loss(single)  # scikit-learn's clipping of float32 scores.
+            return self.sweep.log_losses
         return (value,)
 
     def working(self, metric: str) -> str:

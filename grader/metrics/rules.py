@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 from grader.metrics.sweep import Sweep
 from grader.model.data import Bools, Floats
 from grader.model.schema import Schema
+from grader.model.text import in_full
 
 
 def _a_fraction(value: float) -> float:
@@ -64,7 +65,7 @@ class RecallFloor(BaseRule):
     label = "recall"
 
     def describe(self) -> str:
-        return f"the highest threshold whose recall is at least {self.at_least:g}"
+        return f"the highest threshold whose recall is at least {in_full(self.at_least)}"
 
     def criterion(self, sweep: Sweep) -> Floats:
         return sweep.recalls
@@ -79,7 +80,7 @@ class PrecisionFloor(BaseRule):
     label = "precision"
 
     def describe(self) -> str:
-        return f"the threshold with the best recall among those whose precision is at least {self.at_least:g}"
+        return f"the threshold with the best recall among those whose precision is at least {in_full(self.at_least)}"
 
     def criterion(self, sweep: Sweep) -> Floats:
         return sweep.precisions
@@ -95,7 +96,8 @@ class MinCost(BaseRule):
     label = "cost per row"
 
     def describe(self) -> str:
-        return f"the threshold of least total cost, at {self.miss:g} a miss and {self.false_alarm:g} a false alarm"
+        costs = f"{in_full(self.miss)} a miss and {in_full(self.false_alarm)} a false alarm"
+        return f"the threshold of least total cost, at {costs}"
 
     def criterion(self, sweep: Sweep) -> Floats:
         return (self.miss * (sweep.positives - sweep.tp) + self.false_alarm * sweep.fp) / sweep.rows
@@ -128,7 +130,7 @@ class MaxFbeta(BaseRule):
     label = "F-beta"
 
     def describe(self) -> str:
-        return f"the threshold with the best F-beta, for beta = {self.beta:g}"
+        return f"the threshold with the best F-beta, for beta = {in_full(self.beta)}"
 
     def criterion(self, sweep: Sweep) -> Floats:
         return _fbeta(sweep, self.beta)
@@ -171,7 +173,7 @@ class AlertBudget(BaseRule):
     needs_labels = False
 
     def describe(self) -> str:
-        return f"the threshold that gives the most alerts within {self.at_most * 100:g}% of the rows"
+        return f"the threshold that gives the most alerts within {self.at_most * 100:.12g}% of the rows"
 
     def criterion(self, sweep: Sweep) -> Floats:
         return sweep.alerts / sweep.rows

@@ -11,6 +11,8 @@ from grader.model.data import Bools, Floats, Ints
 
 T = TypeVar("T")
 EPSILON = float(np.finfo(np.float64).eps)
+USUAL_CLIPS = (1e-15, 1e-7, float(np.finfo(np.float32).eps))
+"""Besides `EPSILON`: older scikit-learn's, Keras's, and scikit-learn's for float32 scores."""
 
 
 class Sweep:
@@ -107,6 +109,12 @@ class Sweep:
     @cached_property
     def log_loss(self) -> float:
         return self.clipped_log_loss(EPSILON)
+
+    @cached_property
+    def log_losses(self) -> tuple[float, ...]:
+        """The log loss, and after it what the other usual clips make of it."""
+        is_clipped = min(self.values[0], 1 - self.values[-1]) < max(USUAL_CLIPS)
+        return (self.log_loss, *(map(self.clipped_log_loss, USUAL_CLIPS) if is_clipped else ()))
 
     def clipped_log_loss(self, epsilon: float) -> float:
         """Use natural logarithms, keeping each probability `epsilon` away from 0 and 1 as scikit-learn does."""

@@ -6,6 +6,7 @@ from decimal import Decimal
 from pydantic import Field
 
 from grader.model.schema import Schema
+from grader.model.text import in_full
 
 _NOISE = 1e-12
 # Bounds are inclusive, as 0.8125 is fairly written 0.812 or 0.813; in floats that takes a little slack.
@@ -46,7 +47,7 @@ class Tolerance(Schema):
 
     def describe(self) -> str:
         if self.within is not None:
-            return f"Counts must be exact. Any other number must be within {self.within:g} of the true value."
+            return f"Counts must be exact. Any other number must be within {in_full(self.within)} of the true value."
         return (
             f"Counts must be exact. Any other number must agree to {self.digits} significant digits, or be the true "
             f"value rounded to {self.places} or more decimals (but never rounded to 0)."

@@ -36,8 +36,10 @@ def is_right(name: str, given: float | None, true: float | None, tolerance: Tole
 def _weigh(mistake: Mistake, account: Account, slip: Slip, tolerance: Tolerance) -> Diagnosis | None:
     values = account.values
     if isinstance(values, Case):
-        # Small counts match by accident, so a whole case must fit every count that was given.
-        if any(values.value(name) != given for name, given in slip.given.items() if METRICS[name].is_count):
+        # Small counts match by accident, so a case that explains any count must fit them all. Beside right counts,
+        # the mistake may have been made in the other fields alone.
+        counts = [name for name in slip.given if METRICS[name].is_count]
+        if any(name in slip.wrong for name in counts) and any(values.value(n) != slip.given[n] for n in counts):
             return None
         values = {name: values.value(name) for name in slip.given}
     fits = {

@@ -6,11 +6,20 @@ from typing import NamedTuple, Protocol
 
 from grader.metrics.definitions import METRICS, Case
 from grader.metrics.formulas import Formula
+from grader.metrics.reliability import Strategy
 from grader.metrics.rules import BaseRule
 from grader.metrics.sweep import Sweep
 from grader.model.data import Words
 
 Numbers = Mapping[str, float | None]
+
+
+class Binning(NamedTuple):
+    """What a reliability table is made from."""
+
+    sweep: Sweep
+    bins: int
+    strategy: Strategy
 
 
 @dataclass
@@ -24,6 +33,9 @@ class Slip:
     threshold: float | None = None
     other_splits: Callable[[], Mapping[str, Case]] = dict
     formula: Formula | None = None
+    own_file: str | None = None
+    """The predictions file, where the scores are the student's own."""
+    binning: Binning | None = None
 
     @property
     def has_wrong_score_metric(self) -> bool:

@@ -58,7 +58,12 @@ def _ratios(slip: Slip) -> Iterator[tuple[str, float, float]]:
     """Yield the name, given value and true value of each wrong number that is not a count."""
     for name, true in slip.wrong.items():
         given = slip.given[name]
-        if given is not None and true is not None and not (name in METRICS and METRICS[name].is_count):
+        if (
+            given is not None
+            and true is not None
+            and math.isfinite(given)
+            and not (name in METRICS and METRICS[name].is_count)
+        ):
             yield name, given, true
 
 

@@ -45,6 +45,15 @@ def _reversed_search(slip: ThresholdSlip) -> Iterator[str]:
         yield "the rule on the other column of predict_proba"
 
 
+def _trapezoid(sweep: Sweep) -> float:
+    return float(np.trapezoid(sweep.precisions, sweep.recalls))
+
+
+def _trapezoid_without_start(sweep: Sweep) -> float:
+    """Leave out the point at recall 0 and precision 1, which no threshold gives."""
+    return float(np.trapezoid(sweep.precisions[1:], sweep.recalls[1:]))
+
+
 def _other_bases(formula: Formula) -> list[float]:
     return [formula.value() / base for base in _BASES] if isinstance(formula, RowLogLoss | Logit) else []
 
@@ -71,7 +80,7 @@ MISTAKES = (
         hint="This is the trapezoid area under the precision-recall curve. Use average_precision_score, a step sum.",
         lesson="auc(recall, precision) joins the points with straight lines, but no threshold achieves the precision "
         "along such a line. Average precision weights the precision at each threshold by the recall gained there.",
-        metrics=_instead_of("average_precision", lambda sweep: float(np.trapezoid(sweep.precisions, sweep.recalls))),
+        metrics=_instead_of("average_precision", _trapezoid, _trapezoid_without_start),
     ),
     Mistake(
         "brier-sum",

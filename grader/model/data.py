@@ -29,6 +29,14 @@ class Words(Schema):
     negative: str = "negative"
 
 
+def by_row(splits: Mapping[str, Ints], values: Mapping[str, NDArray[Any]]) -> Floats:
+    """Put values that are held by split into the fixture's order, with NaN for the other splits."""
+    column = np.full(sum(map(len, splits.values())), np.nan)
+    for name, part in values.items():
+        column[splits[name]] = part
+    return column
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     name: str
@@ -50,8 +58,11 @@ class Dataset:
     scores: Mapping[str, Floats] = field(default_factory=dict)
     predictions: str | None = None
     folds: Floats | None = None
+    fold_column: str = "fold"
     truth: Floats | None = None
     """Each row's true probability, where a generator knows it. A secret."""
+    namesake_of_output: Floats | None = None
+    """The data's own column called as the predictions must be, such as `label`. NaN where students get no value."""
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """Work on the given scores that a whole class shares."""
 
@@ -61,6 +72,11 @@ class Dataset:
         is_wanted = np.ones(len(self.ids), dtype=bool)
         is_wanted[self.splits.get("train", [])] = False
         return is_wanted.nonzero()[0]
+
+    @cached_property
+    def open_labels(self) -> Floats:
+        """Each row's label as students get it: 0, 1, or NaN where it is sealed."""
+        return by_row(self.splits, {name: part for name, part in self.labels.items() if name not in self.sealed})
 
     def split(self, name: str | None) -> str:
         """Name the split that a question is about."""

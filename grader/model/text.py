@@ -5,16 +5,21 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Literal
 
 # Control characters other than tab and newline, line separators, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL_CODES = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202d\u202e\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """Replace whatever could steer a terminal or break UTF-8."""
     return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def as_written(text: str) -> str:
+    """Keep someone's prose whole, in any script and direction. Control codes and direction overrides are not text."""
+    return _CONTROL_CODES.sub("\ufffd", re.sub(r"\r\n?", "\n", text))
 
 
 def excerpt(value: object, limit: int = 40) -> str:
@@ -29,12 +34,6 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("\u200b", "").replace("\ufeff", "").strip()
 
 
-@lru_cache(maxsize=4096)
-def squash(name: str) -> str:
-    """Reduce a name to its letters and digits, so that `F1-score` and `f1_score` are one name."""
-    return "".join(filter(str.isalnum, fold(name[:200])))
-
-
 def show(value: object, digits: int = 4) -> str:
     """Write a value for a reader. `None` is undefined."""
     if value is None:
@@ -44,6 +43,11 @@ def show(value: object, digits: int = 4) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(show(item, digits) for item in value)
     return str(value)
+
+
+def in_full(value: float) -> str:
+    """Write a number that a student must use, with every digit that it has."""
+    return f"{value:g}" if float(f"{value:g}") == value else repr(value)
 
 
 def points(value: float) -> str:

@@ -180,9 +180,11 @@ class ScoresQuestion(DataQuestion):
             raise ValueError(f"some of the rows in {data.split(split)} have no score")
 
     def lacking(self, data: Dataset, split: str, work: Work) -> Verdict:
-        return unmarkable(
-            data.predictions if work.scores(data, self.score) is None else None, sealed=split in data.sealed
-        )
+        scores, sealed = work.scores(data, self.score), split in data.sealed
+        if scores is not None and np.isnan(scores[data.splits[split]]).any():
+            message = f"This needs a prediction in {data.predictions} for each of the {split} rows."
+            return Verdict("blocked", message=message, secret="sealed" if sealed else None)
+        return unmarkable(data.predictions if scores is None else None, sealed=sealed)
 
 
 def rows_of(data: Dataset, split: str | None) -> str:

@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from grader.metrics.reliability import Reliability, Strategy, reliability
+from grader.metrics.sweep import Sweep
 from grader.metrics.tolerance import Tolerance
-from grader.mistakes.mistake import Slip
+from grader.mistakes.mistake import Binning, Slip
 from grader.model.text import listed, show
 from grader.questions import charts
 from grader.questions.base import Given, Outcome, ScoresQuestion, Setting, Verdict, Work, rows_of
@@ -75,7 +76,9 @@ class CalibrationQuestion(ScoresQuestion):
         tables = sweep.once(
             self, lambda: [reliability(sweep, self.bins, self.strategy, upper_bin=up) for up in (False, True)]
         )
-        attempts = [self._judge(given, table, setting) for table in (tables[:1] if tables[0] == tables[1] else tables)]
+        attempts = [
+            self._judge(given, table, sweep, setting) for table in (tables[:1] if tables[0] == tables[1] else tables)
+        ]
         outcome = Outcome(max(attempts, key=lambda v: sum(x.status == "correct" or x.credit for x in v.values())))
         for verdict in outcome.verdicts.values():
             verdict.secret = "sealed" if split in data.sealed else None
@@ -83,7 +86,7 @@ class CalibrationQuestion(ScoresQuestion):
             outcome.charts = (charts.reliability_diagram(tables[0], split, sealed=split in data.sealed),)
         return outcome
 
-    def _judge(self, given: Given, table: Reliability, setting: Setting) -> dict[str, Verdict]:
+    def _judge(self, given: Given, table: Reliability, sweep: Sweep, setting: Setting) -> dict[str, Verdict]:
         tolerance = setting.tolerance
         verdicts = {name: _judge_column(name, given, table, tolerance) for name in _COLUMNS}
         verdict = verdicts["ece"] = Verdict("incorrect", table.ece, unexplained(_ECE))
@@ -98,5 +101,6 @@ class CalibrationQuestion(ScoresQuestion):
         elif is_worked and own.ece and tolerance.agrees(given["ece"], own.ece):
             verdict.status, verdict.message = "carried", "Follows from your table."
         else:
-            tell(verdicts, Slip({"ece": given["ece"]}, {"ece": table.ece}), tolerance, self.dataset(setting).words)
+            slip = Slip({"ece": given["ece"]}, {"ece": table.ece}, binning=Binning(sweep, self.bins, self.strategy))
+            tell(verdicts, slip, tolerance, self.dataset(setting).words)
         return verdicts

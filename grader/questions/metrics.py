@@ -1,15 +1,16 @@
 """`metrics`: counts and metrics of one split at one threshold, all recomputed."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
 from grader.metrics.definitions import METRICS
 from grader.metrics.rules import Positive
 from grader.model.schema import Schema
-from grader.model.text import listed, suggestion
+from grader.model.text import in_full, listed, suggestion
 from grader.questions.base import Given, Outcome, ScoresQuestion, Setting, Work, rows_of
+from grader.questions.metric_names import CLIPPING, AnySynonym
 from grader.questions.metrics_marking import OWN, POSITIVE_CLASS, MetricsMarker
 from grader.questions.threshold import ThresholdQuestion
 from grader.reading import values
@@ -24,7 +25,9 @@ class Costs(Schema):
 
 class MetricsQuestion(ScoresQuestion):
     kind: Literal["metrics"]
-    ask: tuple[str, ...] = Field(min_length=1, json_schema_extra={"items": {"enum": [*METRICS, POSITIVE_CLASS]}})
+    ask: Annotated[tuple[str, ...], AnySynonym] = Field(
+        min_length=1, json_schema_extra={"items": {"enum": [*METRICS, POSITIVE_CLASS]}}
+    )
     split: str | None = None
     threshold: float | str | None = Field(default=None, description='A number, a threshold question\'s id, or "own".')
     comparison: Comparison | None = None
@@ -92,11 +95,12 @@ class MetricsQuestion(ScoresQuestion):
         for name in self.ask:
             metric = METRICS.get(name)
             aliases = (metric.aliases.split() if metric else ["poslabel"]) + (
-                [f"f{self.beta:g}"] if name == "fbeta" else []
+                [f"f{in_full(self.beta or 1)}", f"f{in_full(self.beta or 1)}".replace(".", "_")]
+                if name == "fbeta"
+                else []
             )
-            blanks[name] = Blank(
-                values.word if not metric else values.count if metric.is_count else values.number, tuple(aliases)
-            )
+            parse = values.word if not metric else values.count if metric.is_count else values.number
+            blanks[name] = Blank(values.loss if name == "log_loss" else parse, tuple(aliases))
         return blanks
 
     def weights(self, setting: Setting) -> dict[str, float]:
@@ -109,23 +113,22 @@ class MetricsQuestion(ScoresQuestion):
         text = f"Give {listed(f'`{name}`' for name in self.ask)} for {rows_of(data, self.split)}"
         text += f" (scores in `{self.score}`)" if self.score else ""
         if isinstance(self.threshold, float):
-            text += f", alerting when `score {compare} {self.threshold:g}`"
+            text += f", alerting when `score {compare} {in_full(self.threshold)}`"
         elif source:
             text += f", alerting when `score {compare}` your threshold from `{source.id}`"
         elif self.threshold == OWN:
             text += f", alerting when `score {compare}` a `threshold` of your own choice, which you also give"
-        text += f". F-beta has beta = {self.beta:g}" if "fbeta" in self.ask else ""
+        text += f". F-beta has beta = {in_full(self.beta)}" if self.beta and "fbeta" in self.ask else ""
         if self.costs and "cost" in self.ask:
-            text += f". `cost` is the total, at {self.costs.miss:g} a miss and {self.costs.false_alarm:g} a false alarm"
+            miss, false_alarm = in_full(self.costs.miss), in_full(self.costs.false_alarm)
+            text += f". `cost` is the total, at {miss} a miss and {false_alarm} a false alarm"
         if "baseline_brier" in self.ask:
             text += (
                 ". The Brier baseline gives every row the prevalence of "
                 f"{'train' if 'train' in data.splits else 'these rows'}"
             )
-        return [
-            text
-            + (". The accuracy baseline always picks the larger class." if "baseline_accuracy" in self.ask else ".")
-        ]
+        text += ". The accuracy baseline always picks the larger class." if "baseline_accuracy" in self.ask else "."
+        return [f"{text} {CLIPPING}" if "log_loss" in self.ask else text]
 
     def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
         return MetricsMarker(self, given, setting, work, self.dataset(setting)).mark()

@@ -43,10 +43,21 @@ class MetricsMarker:
         self.split = self.data.split(question.split)
         self.decision: Decision | None = self.work.earlier.get(("decision", question.threshold))
         self.sweep = self.sweep_of(self.split)
+        self.own_file = None if question.score else self.data.predictions
         self.names = [
             name for name in question.metrics if self.sweep or self.data.counts or METRICS[name].needs == "labels"
         ]
+        # The threshold's own split may lack predictions. What the student stated can still be applied to this one.
+        self.is_unchecked = question.source(self.setting) is not None and self.decision is None
+        self.unchecked: float | None = self.work.earlier.get(("unchecked threshold", question.threshold))
+        if self.is_unchecked and not self.can_apply(self.unchecked):
+            self.names = [name for name in self.names if METRICS[name].needs != "decisions"]
         self.numbers = {name: self.given[name] for name in self.names if name in self.given}
+
+    def can_apply(self, threshold: float | None) -> bool:
+        """Tell whether a threshold takes work to apply here, as alerting on every row or on none does not."""
+        sweep = self.sweep
+        return sweep is not None and threshold is not None and 0 < sweep.cut(threshold) < len(sweep.values)
 
     @cached_property
     def may_carry(self) -> bool:
@@ -57,7 +68,7 @@ class MetricsMarker:
         return any(0 < sweep.cut(value, strict=way) < len(sweep.values) for way in decision.replay.ways)
 
     def follows_wrong_threshold(self, reading: Reading) -> bool:
-        return bool(self.decision and self.may_carry and reading not in self.decision.best)
+        return self.is_unchecked or bool(self.decision and self.may_carry and reading not in self.decision.best)
 
     def sweep_of(self, split: str) -> Sweep | None:
         needs_scores = self.question.needs - {"labels"} and not self.data.counts
@@ -81,9 +92,9 @@ class MetricsMarker:
             stated = (
                 self.given.get("threshold") if threshold == OWN else threshold if isinstance(threshold, float) else 0.5
             )
-            return [
-                Reading(math.inf if stated is None else stated, way) for way in strictness(self.question.comparison)
-            ]
+            stated = self.unchecked if self.is_unchecked else stated
+            comparison = (self.question.source(self.setting) or self.question).comparison
+            return [Reading(math.inf if stated is None else stated, way) for way in strictness(comparison)]
         tp, fp, alerts = (self.numbers.get(name) for name in ("tp", "fp", "alerts"))
         alerts = tp + fp if type(tp) is type(fp) is int else alerts if type(alerts) is int else None
         if decision.is_right:
@@ -119,16 +130,20 @@ class MetricsMarker:
             self.require_own_threshold(outcome.verdicts)
         for name in question.metrics:
             if name not in outcome.verdicts:
-                outcome.verdicts[name] = (
-                    unmarkable(None, sealed=True)
-                    if METRICS[name].needs == "labels"
-                    else question.lacking(data, self.split, self.work)
-                )
+                outcome.verdicts[name] = self.unmarked(name)
             if self.split in data.sealed:
                 outcome.verdicts[name].secret = "sealed"
         if POSITIVE_CLASS in question.ask:
             outcome.verdicts[POSITIVE_CLASS] = _judge_positive_class(self.given.get(POSITIVE_CLASS, ""), data)
         return outcome
+
+    def unmarked(self, name: str) -> Verdict:
+        if METRICS[name].needs == "labels":
+            return unmarkable(None, sealed=True)
+        if self.sweep is not None:
+            message = f"This needs your threshold in {self.question.threshold}, and the predictions to check it by."
+            return Verdict("blocked", message=message)
+        return self.question.lacking(self.data, self.split, self.work)
 
     def require_own_threshold(self, verdicts: dict[str, Verdict]) -> None:
         is_stated = self.given.get("threshold") is not None
@@ -146,11 +161,15 @@ class MetricsMarker:
             if name not in right:
                 verdict.status, verdict.working = "incorrect", case.working(name)
                 verdict.message = unexplained(METRICS[name].formula)
+                if self.own_file and METRICS[name].needs != "labels":
+                    verdict.message += f" Compute it from the very predictions that are in {self.own_file}."
             elif is_carried and METRICS[name].needs == "decisions":
                 verdict.status = "carried"
         if wrong := {name: case.value(name) for name in self.numbers if name not in right}:
             threshold = reading.threshold if self.question.threshold is not None else None
-            slip = Slip(self.numbers, wrong, case, threshold, lambda: self.other_splits(reading))
+            slip = Slip(
+                self.numbers, wrong, case, threshold, lambda: self.other_splits(reading), own_file=self.own_file
+            )
             tell(verdicts, slip, self.setting.tolerance, self.data.words)
             self.carry(verdicts, case, wrong)
         if self.sweep and self.question.threshold is not None:

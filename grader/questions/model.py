@@ -1,6 +1,6 @@
 """`model`: the quality of the student's predictions, as a floor or between a baseline and a reference."""
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -10,10 +10,11 @@ from grader.metrics.sweep import Sweep
 from grader.metrics.uncertainty import standard_error
 from grader.model.data import Dataset
 from grader.model.report import Standing
-from grader.model.text import show
+from grader.model.text import in_full, show
 from grader.questions import charts
 from grader.questions.base import Given, Outcome, ScoresQuestion, Setting, Verdict, Work, rows_of, stored
 from grader.questions.marking import Marking
+from grader.questions.metric_names import AnySynonym
 
 MARGIN = 2
 """Standard errors: a model this near the reference earns everything."""
@@ -32,7 +33,7 @@ class Scale(NamedTuple):
 class ModelQuestion(ScoresQuestion):
     kind: Literal["model"]
     split: str | None = None
-    metric: Quality = "roc_auc"
+    metric: Annotated[Quality, AnySynonym] = "roc_auc"
     at_least: float | None = Field(default=None, description="A pass-or-fail floor.")
     at_most: float | None = Field(default=None, description="A pass-or-fail ceiling, for Brier score and log loss.")
 
@@ -64,7 +65,7 @@ class ModelQuestion(ScoresQuestion):
         if self.bar is None and self.split not in data.sealed:
             raise ValueError(f"students hold these labels, so only a floor is fair: give {key}, or seal the split")
         if self.bar is not None and self.metric != "log_loss" and not -1 <= self.bar <= 1:
-            raise ValueError(f"{key} is {self.bar:g}; use a fraction such as {self.bar / 100:g}")
+            raise ValueError(f"{key} is {in_full(self.bar)}; use a fraction such as {self.bar / 100:g}")
 
     def check_marking(self, marking: Marking, setting: Setting) -> None:
         if (self.bar is None) == (marking.reference is None):
@@ -89,7 +90,7 @@ class ModelQuestion(ScoresQuestion):
             f"on {rows_of(data, self.split)}."
         )
         if self.bar is not None:
-            return [f"{measure} It must be at {'most' if self.metric in LOSSES else 'least'} {self.bar:g}."]
+            return [f"{measure} It must be at {'most' if self.metric in LOSSES else 'least'} {in_full(self.bar)}."]
         return [
             f"{measure} Credit rises from a baseline to a reference model, and is full within sampling error of the "
             "reference."

@@ -4,7 +4,7 @@ from typing import Literal
 
 from grader.metrics.formulas import Formula
 from grader.mistakes.mistake import Slip
-from grader.model.text import listed, show
+from grader.model.text import in_full, listed, show
 from grader.questions.base import PLAIN_WORDS, Given, Outcome, Question, Setting, Verdict, Work, stored
 from grader.questions.marking import Marking
 from grader.questions.telling import tell, unexplained
@@ -36,9 +36,8 @@ class FormulaQuestion(Question):
 
     def instructions(self, setting: Setting) -> list[str]:
         parameters = self.formula.model_dump(exclude={"name"}).items()
-        return [
-            f"Give one number, for {listed(name.replace('_', ' ') + f' = {value:g}' for name, value in parameters)}."
-        ]
+        stated = listed(f"{name.replace('_', ' ')} = {in_full(value)}" for name, value in parameters)
+        return [f"Give one number, for {stated}."]
 
     def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
         (general, filled), true = self.formula.written(), self.formula.value()

@@ -1,4 +1,4 @@
-"""`selection`: a comparison of candidate models, recomputed from their out-of-fold predictions on training rows."""
+"""`selection`: a comparison of candidate models, recomputed from their out-of-fold predictions."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,27 +7,37 @@ import numpy as np
 from pydantic import Field
 
 from grader.metrics.definitions import LOSSES, METRICS
-from grader.metrics.sweep import Sweep
+from grader.metrics.sweep import USUAL_CLIPS, Sweep
 from grader.mistakes.catalogue import CATALOGUE
 from grader.mistakes.mistake import Slip
-from grader.model.data import Dataset, Floats
-from grader.model.text import listed, show, squash
+from grader.model.data import FOR_CHOOSING, Dataset, Floats, Ints
+from grader.model.text import listed, show
 from grader.questions.base import DataQuestion, Given, Outcome, Setting, Verdict, Work, unmarkable
+from grader.questions.metric_names import CLIPPING, AnySynonym
 from grader.questions.telling import tell, unexplained
 from grader.reading import values
 from grader.reading.answers import Blank
+from grader.reading.names import name_key, number_named
 
 if TYPE_CHECKING:
     from grader.reading.predictions import Request
 
 Criterion = Literal["roc_auc", "average_precision", "brier", "log_loss"]
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][\w.\-]*$")]
+Name = Annotated[str, Field(pattern=r"^\w[\w.=\-]*$", coerce_numbers_to_str=True)]
+
+
+def _fold_scores(folds: list[Sweep], criterion: str) -> list[Floats]:
+    """Give each fold's score, and after that the same under any other usual convention."""
+    scores = [np.array([getattr(sweep, criterion) for sweep in folds])]
+    if criterion == "log_loss" and any(len(sweep.log_losses) > 1 for sweep in folds):
+        scores += [np.array([sweep.clipped_log_loss(clip) for sweep in folds]) for clip in USUAL_CLIPS]
+    return scores
 
 
 class SelectionQuestion(DataQuestion):
     kind: Literal["selection"]
     candidates: tuple[Name, ...] = Field(min_length=2)
-    criterion: Criterion | Annotated[tuple[Criterion, ...], Field(min_length=1)] = Field(
+    criterion: Annotated[Criterion | Annotated[tuple[Criterion, ...], Field(min_length=1)], AnySynonym] = Field(
         description="One metric, or several of which the student declares one."
     )
     predictions: str = Field(default="folds.csv", pattern=r"^\w[\w.\-]*\.csv$")
@@ -39,37 +49,54 @@ class SelectionQuestion(DataQuestion):
     def criteria(self) -> tuple[Criterion, ...]:
         return (self.criterion,) if isinstance(self.criterion, str) else self.criterion
 
-    def folds(self, data: Dataset) -> dict[int, np.ndarray]:
-        """Give the folds that are scored, as places within the training rows."""
-        if ("folds", self.time_ordered) not in data.cache and data.folds is not None:
-            of_row = data.folds[data.splits["train"]]
-            numbers = sorted(set(of_row[np.isfinite(of_row)].tolist()))[self.time_ordered :]
-            data.cache["folds", self.time_ordered] = {
-                int(number): (of_row == number).nonzero()[0] for number in numbers
-            }
-        folds: dict[int, np.ndarray] = data.cache.get(("folds", self.time_ordered), {})
+    def splits(self, data: Dataset) -> list[str]:
+        """Name the splits that the folds divide: those of train and validation whose rows are numbered."""
+        open_splits = [split for split in data.splits if split in FOR_CHOOSING and split not in data.sealed]
+        folds = data.folds
+        return [] if folds is None else [split for split in open_splits if np.isfinite(folds[data.splits[split]]).any()]
+
+    def folds(self, data: Dataset) -> dict[int, Ints]:
+        """Give the fixture's rows in each fold that is scored."""
+        if ("folds", self.time_ordered) not in data.cache and data.folds is not None and self.splits(data):
+            rows = np.sort(np.concatenate([data.splits[split] for split in self.splits(data)]))
+            of_row = data.folds[rows]
+            numbers = sorted(set(of_row[np.isfinite(of_row)].tolist()))
+            if any(number != int(number) for number in numbers):
+                raise ValueError("the folds must be numbered with whole numbers")
+            scored = numbers[1:] if self.time_ordered else numbers
+            data.cache["folds", self.time_ordered] = {int(number): rows[of_row == number] for number in scored}
+        folds: dict[int, Ints] = data.cache.get(("folds", self.time_ordered), {})
         return folds
 
     def check(self, setting: Setting) -> None:
         super().check(setting)
         data = self.dataset(setting)
-        if "train" not in data.labels or len(self.folds(data)) < 2:
+        if len(self.folds(data)) < 2:
             raise ValueError('the data needs training rows with a column "fold" that gives two or more folds to score')
+        if data.ids is None:
+            raise ValueError('the data needs a column "id", by which predictions are joined')
         if data.output != "probability":
             raise ValueError(f'this needs probabilities, and the data\'s output is "{data.output}"')
-        if len({squash(name) for name in (*self.candidates, "id")}) <= len(self.candidates):
+        if len({name_key(name) for name in (*self.candidates, "id")}) <= len(self.candidates):
             raise ValueError("each candidate needs a name of its own")
         for number, rows in self.folds(data).items():
-            if len(set(data.labels["train"][rows].tolist())) < 2:
+            if len(set(data.open_labels[rows].tolist())) < 2:
                 raise ValueError(f"fold {number} holds only one class")
 
     def blanks(self, setting: Setting) -> dict[str, Blank]:
         blanks = {}
         if len(self.criteria) > 1:
-            blanks["criterion"] = Blank(values.Options({name: METRICS[name].label for name in self.criteria}).one)
+            labels: dict[str, str] = {name: METRICS[name].label for name in self.criteria}
+            synonyms = {name: METRICS[name].aliases.split() for name in labels}
+            blanks["criterion"] = Blank(values.Options(labels, synonyms).one)
         for name in self.candidates:
-            blanks[f"{name}_mean"] = Blank(values.number)
-            blanks[f"{name}_spread"] = Blank(values.number, (f"{name}_std", f"{name}_sd"))
+            # f"{C}_mean" spells a number as Python does.
+            number = number_named(name)
+            spellings = [name] if number is None else [name, repr(float(number)), f"{float(number):g}"]
+            blanks[f"{name}_mean"] = Blank(values.number, tuple(f"{each}_mean" for each in spellings))
+            blanks[f"{name}_spread"] = Blank(
+                values.number, tuple(f"{each}_{word}" for each in spellings for word in ("spread", "std", "sd"))
+            )
         return {**blanks, "winner": Blank(values.Options({name: name for name in self.candidates}).one, ("best",))}
 
     def weights(self, setting: Setting) -> dict[str, float]:
@@ -79,20 +106,26 @@ class SelectionQuestion(DataQuestion):
         from grader.reading.predictions import Request
 
         data = self.dataset(setting)
-        rows = data.splits["train"][np.sort(np.concatenate(list(self.folds(data).values())))]
-        return Request(self.predictions, data, rows, self.candidates)
+        rows = np.sort(np.concatenate(list(self.folds(data).values())))
+        # Cross-validating on the training rows alone is as sound, where they make whole folds.
+        training = [np.intersect1d(part, data.splits.get("train", part[:0])) for part in self.folds(data).values()]
+        classes = [len(set(data.open_labels[part].tolist())) for part in training if len(part)]
+        is_enough = len(self.splits(data)) > 1 and len(classes) > 1 and min(classes) == 2
+        return Request(self.predictions, data, rows, self.candidates, np.concatenate(training) if is_enough else None)
 
     def instructions(self, setting: Setting) -> list[str]:
         fitted_on = "the earlier folds only" if self.time_ordered else "the other folds"
-        measure = f"`{self.criteria[0]}`"
+        data, measure = self.dataset(setting), f"`{self.criteria[0]}`"
+        divided = listed("training" if split == "train" else split for split in self.splits(data))
         if len(self.criteria) > 1:
             measure = f"the `criterion` that you declare ({listed((f'`{name}`' for name in self.criteria), 'or')})"
         return [
-            f"The column `fold` divides the training rows of `{self.data}`. Predict each of the folds "
-            f"{listed(map(str, self.folds(self.dataset(setting))))} from {fitted_on}, and save the probabilities in "
+            f"The column `{data.fold_column}` divides the {divided} rows of `{self.data}`. Predict each of the folds "
+            f"{listed(map(str, self.folds(data)))} from {fitted_on}, and save the probabilities in "
             f"`{self.predictions}`, with the columns {listed(f'`{name}`' for name in ('id', *self.candidates))}.",
             f"Score each fold by {measure}. For each candidate give the mean and the standard deviation over the "
             "folds (either `ddof`), and name as `winner` the one with the best mean.",
+            CLIPPING if "log_loss" in self.criteria else "",
         ]
 
     def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
@@ -101,11 +134,10 @@ class SelectionQuestion(DataQuestion):
         fields = [name for name in self.blanks(setting) if name not in declared]
         if columns is None:
             return Outcome(declared | {name: unmarkable(self.predictions, sealed=False) for name in fields})
-        labels, train = data.labels["train"], data.splits["train"]
-        sweeps = {
-            name: [Sweep(labels[rows], columns[name][train[rows]]) for rows in self.folds(data).values()]
-            for name in self.candidates
-        }
+        labels = data.open_labels == 1
+        is_predicted = ~np.isnan(sum(columns.values()))
+        parts = [rows[is_predicted[rows]] for rows in self.folds(data).values() if is_predicted[rows].any()]
+        sweeps = {name: [Sweep(labels[rows], columns[name][rows]) for rows in parts] for name in self.candidates}
         if all(len(sweep.values) <= 2 for folds in sweeps.values() for sweep in folds):
             message = (
                 f"No column of {self.predictions} holds a fitted model's probabilities. Use predict_proba(X)[:, 1]."
@@ -121,11 +153,13 @@ class SelectionQuestion(DataQuestion):
         agrees, label = setting.tolerance.agrees, METRICS[criterion].label
         verdicts, means, wrong = {}, {}, {}
         for name, folds in sweeps.items():
-            scores: Floats = np.array([getattr(sweep, criterion) for sweep in folds])
+            conventions = _fold_scores(folds, criterion)
+            scores = conventions[0]
             means[name] = float(scores.mean())
+            spreads = [float(each.std(ddof=ddof)) for each in conventions for ddof in (0, 1)]
             for field, rights, what in (
-                (f"{name}_mean", [means[name]], "mean"),
-                (f"{name}_spread", [float(scores.std()), float(scores.std(ddof=1))], "standard deviation"),
+                (f"{name}_mean", [float(each.mean()) for each in conventions], "mean"),
+                (f"{name}_spread", spreads, "standard deviation"),
             ):
                 if field in given and any(agrees(given[field], right) for right in rights):
                     verdicts[field] = Verdict("correct", rights[0])

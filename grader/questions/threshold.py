@@ -13,7 +13,7 @@ from grader.model.data import WHOLE, Dataset
 from grader.model.figures import Chart
 from grader.model.report import Origin
 from grader.model.schema import Schema
-from grader.model.text import listed, show
+from grader.model.text import in_full, listed, show
 from grader.questions import charts
 from grader.questions.base import Given, Outcome, ScoresQuestion, Setting, Verdict, Work, rows_of, stored
 from grader.questions.choice import check_options, judge_one
@@ -116,7 +116,7 @@ class ThresholdQuestion(ScoresQuestion):
             task = [f"Give as `rule` one of these, and as `threshold` what your rule gives on {rows}.", options]
         tries = "Try the observed scores, or a grid from 0 of step 0.01, 0.005 or 0.001."
         if isinstance(self.candidates, Grid):
-            tries = f"Try the multiples of {self.candidates.step:g} from 0 to 1, and no other thresholds."
+            tries = f"Try the multiples of {in_full(self.candidates.step)} from 0 to 1, and no other thresholds."
         elif self.candidates == "scores" or data.output != "probability":
             tries = "Try every observed score, as `precision_recall_curve` does, and not a grid."
         compare = f"A row alerts when `score {self.comparison or '>='} threshold`"
@@ -138,6 +138,7 @@ class ThresholdQuestion(ScoresQuestion):
         verdicts = {"rule": judge_one(given.get("rule"), setting.marking.key, setting)} if self.rules else {}
         sweep = work.sweep(data, self.split(data), self.score)
         if sweep is None:
+            work.earlier["unchecked threshold", self.id] = given.get("threshold")
             return Outcome({**verdicts, "threshold": self.lacking(data, self.split(data), work)})
         rules = [self.by_name[given["rule"]]] if "rule" in given else self.by_name.values()
         # With no rule declared, the missing name costs its own field, and the threshold may follow any of them.

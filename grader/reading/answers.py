@@ -1,7 +1,7 @@
-"""Reads `answers.json` and `answers.md`, and puts each value with the question and field that it names."""
+"""Reads `answers.json`, and puts each value with the question and field that it names."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +10,9 @@ from pydantic import Field
 from grader.model.errors import UnreadableError
 from grader.model.report import Finding
 from grader.model.schema import Schema
-from grader.model.text import excerpt, fold, printable, squash, suggestion
+from grader.model.text import excerpt, fold, printable, suggestion
 from grader.reading.json_text import Pairs, parse_json
+from grader.reading.names import Names, name_key
 
 _MOST_FINDINGS = 20
 _MOST_REPEATS = 100
@@ -35,33 +36,33 @@ class Blank:
     template: Any = "?"
     is_prose: bool = False
 
+    def is_left_empty(self, raw: Any) -> bool:
+        return is_unanswered(raw) or (self.is_prose and raw is None)
 
-class Names:
-    """Finds the name that a key stands for, whatever its case and punctuation."""
 
-    def __init__(self, aliases: Mapping[str, Iterable[str]]) -> None:
-        self.names = list(aliases)
-        self._found: dict[str, str | None] = {squash(alias): name for name in aliases for alias in aliases[name]}
-        squashed = [squash(name) for name in aliases]
-        self._found |= {
-            key: name if squashed.count(key) == 1 else None for key, name in zip(squashed, aliases, strict=True)
-        }
-        self._found |= {name: name for name in aliases}
-
-    def find(self, key: str) -> str | None:
-        return self._found.get(key) or self._found.get(fold(key)) or self._found.get(squash(key))
+def _respellings(name: str) -> list[str]:
+    """List how people write an id such as 06.1 where a dot is awkward. None of them runs two numbers together."""
+    bare = re.sub(r"^0+(?=\d)", "", name)
+    return [re.sub(r"(?<=\d)[._-](?=\d)", gap, form) for form in (name, bare) for gap in "._-"]
 
 
 class Form:
     """The blanks of a whole assignment, by question."""
 
-    def __init__(self, blanks: Mapping[str, Mapping[str, Blank]]) -> None:
+    def __init__(self, blanks: Mapping[str, Mapping[str, Blank]], titles: Mapping[str, str] | None = None) -> None:
         self.blanks = {question: fields for question, fields in blanks.items() if fields}
-        self.questions = Names({question: (question.lstrip("0"),) for question in self.blanks})
+        self.titles = titles or {}
+        # Questions with nothing to fill in are listed too, so that their ids are never taken for others'.
+        self.questions = Names({question: _respellings(question) for question in blanks})
         self.fields = {
-            question: Names({name: blank.aliases for name, blank in fields.items()})
+            question: Names({name: (*blank.aliases, *_respellings(name)) for name, blank in fields.items()})
             for question, fields in self.blanks.items()
         }
+
+    @property
+    def written(self) -> list[str]:
+        """The questions that are answered in prose."""
+        return [name for name, blanks in self.blanks.items() if any(blank.is_prose for blank in blanks.values())]
 
     def template(self) -> dict[str, Any]:
         fields = {q: {name: blank.template for name, blank in blanks.items()} for q, blanks in self.blanks.items()}
@@ -79,17 +80,24 @@ class Answers:
     findings: list[Finding] = field(default_factory=list)
     repeats: int = 0
 
-    def note(self, code: str, message: str, hint: str, file: str) -> None:
+    def note(self, code: str, message: str, hint: str, file: str, line: int | None = None) -> None:
         if len(self.findings) < _MOST_FINDINGS:
-            self.findings.append(Finding(code=code, message=message, hint=hint, file=printable(file)))
+            self.findings.append(Finding(code=code, message=message, hint=hint, file=printable(file), line=line))
 
-    def unknown(self, key: str, among: Names, what: str, file: str) -> None:
-        if len(self.findings) < _MOST_FINDINGS:
+    def find(self, key: str, among: Names, what: str, file: str) -> str | None:
+        """Give the name that a key stands for, or note why it has none."""
+        try:
+            name = among.find(key)
+        except UnreadableError as error:
+            self.note(error.code, f"{error.message} It was ignored.", error.hint, file)
+            return None
+        if name is None and len(self.findings) < _MOST_FINDINGS:
             message = f"{excerpt(key)} is not {what}, so it was ignored."
             self.note("unknown-key", message, suggestion(key, among.names), file)
+        return name
 
     def put(self, question: str, name: str, raw: Any, blank: Blank, file: str) -> None:
-        if is_unanswered(raw) or (blank.is_prose and raw is None) or (question, name) in self.unreadable:
+        if blank.is_left_empty(raw) or (question, name) in self.unreadable:
             return
         values = self.values.setdefault(question, {})
         try:
@@ -109,20 +117,26 @@ class Answers:
 
 
 def is_unanswered(raw: Any) -> bool:
+    """Tell the template's blank, in a field or in every field of an answer."""
     if isinstance(raw, str):
         return raw.strip() in ("", "?")
+    if isinstance(raw, Pairs):
+        return all(is_unanswered(value) for _, value in raw)
+    if isinstance(raw, dict):
+        return all(map(is_unanswered, raw.values()))
     return type(raw) is list and all(map(is_unanswered, raw))
 
 
 def _about(pairs: Pairs, name: str) -> str | None:
     for key, value in pairs:
         value = value[0] if type(value) is list and len(value) == 1 else value
-        if squash(key) == name and type(value) in (str, int) and not is_unanswered(value):
+        if name_key(key) == name and type(value) in (str, int) and not is_unanswered(value):
             return " ".join(printable(str(value)[:200]).split())
     return None
 
 
-def _open(text: str) -> tuple[AnswersFile, list[tuple[str, Any]], bool]:
+def open_answers(text: str) -> tuple[AnswersFile, list[tuple[str, Any]], bool]:
+    """Give whose answers these are, each answer under its key, and whether the JSON had to be tidied."""
     root, was_tidied = parse_json(text)
     if type(root) is list and len(root) == 1:  # pandas and R write one record as a list of one.
         root = root[0]
@@ -133,66 +147,71 @@ def _open(text: str) -> tuple[AnswersFile, list[tuple[str, Any]], bool]:
         raise UnreadableError("bad-json", "This is JSON, but not an object of answers.", hint)
     pairs: list[tuple[str, Any]] = []
     for key, value in root:
-        if squash(key) == "answers" and isinstance(value, Pairs):
-            pairs += value
+        value = _one_record(value)
+        if name_key(key) == "answers" and isinstance(value, Pairs):
+            pairs += [(question, _one_record(answer)) for question, answer in value]
         elif fold(key) not in _ABOUT:
             pairs.append((key, value))
     about = AnswersFile(student=_about(root, "student"), variant=_about(root, "variant"), answers={})
     return about, pairs, was_tidied
 
 
+def _one_record(value: Any) -> Any:
+    return value[0] if type(value) is list and len(value) == 1 and isinstance(value[0], Pairs) else value
+
+
 def is_template(text: str) -> bool:
     """Tell whether an answers file is still wholly unanswered."""
     try:
-        pairs = _open(text)[1]
+        pairs = open_answers(text)[1]
     except UnreadableError:
         return not text.strip()
-    return all(all(is_unanswered(v) for _, v in a) if isinstance(a, Pairs) else is_unanswered(a) for _, a in pairs)
+    return all(is_unanswered(answer) for _, answer in pairs)
+
+
+def names_a_question(text: str, form: Form) -> bool:
+    """Tell answers from other JSON. Text that cannot be parsed needs a question's id in quotes."""
+    try:
+        about, pairs, _ = open_answers(text)
+    except UnreadableError:
+        return any(re.search(rf"[\"'“]{re.escape(name)}[\"'”]\s*:", text) for name in ("answers", *form.blanks))
+    return bool(about.variant) or any(any(form.questions.ranks(key)) for key, _ in pairs)
+
+
+def _fields(question: str, answer: Pairs, form: Form, answers: Answers, file: str) -> Iterator[tuple[str, Any]]:
+    """Name each value. A synonym gives way to the field's own name, but a marker sees all prose."""
+    names, blanks = form.fields[question], form.blanks[question]
+    own_names = {name_key(key) for key, raw in answer if not is_unanswered(raw)}
+    for key, raw in answer:
+        name = answers.find(key, names, f"a field of {question}", file)
+        if name is None:
+            continue
+        if name_key(key) != name_key(name) and name_key(name) in own_names and not blanks[name].is_prose:
+            answers.note("passed-over", f'In {question}, "{name}" was read, and not {excerpt(key)}.', "", file)
+        else:
+            yield name, raw
 
 
 def read_json(text: str, form: Form, answers: Answers, file: str) -> None:
-    about, pairs, was_tidied = _open(text)
+    about, pairs, was_tidied = open_answers(text)
     answers.student, answers.variant = about.student, about.variant
     if was_tidied:
         answers.note(
             "loose-json", "Comments or trailing commas, which JSON does not allow, were passed over.", "", file
         )
     for key, answer in pairs:
-        question = form.questions.find(key)
-        if question is None:
-            answers.unknown(key, form.questions, "a question that takes an answer", file)
+        question = answers.find(key, form.questions, "a question", file)
+        if question is None or is_unanswered(answer):
             continue
-        blanks = form.blanks[question]
-        if type(answer) is list and len(answer) == 1 and isinstance(answer[0], Pairs):
-            answer = answer[0]
-        if isinstance(answer, Pairs):
-            for field_key, raw in answer:
-                if name := form.fields[question].find(field_key):
-                    answers.put(question, name, raw, blanks[name], file)
-                else:
-                    answers.unknown(field_key, form.fields[question], f"a field of {question}", file)
+        blanks = form.blanks.get(question, {})
+        if not blanks:
+            answers.note("unknown-key", f"{question} takes no written value, so this one was ignored.", "", file)
+        elif isinstance(answer, Pairs):
+            for name, raw in _fields(question, answer, form, answers, file):
+                answers.put(question, name, raw, blanks[name], file)
         elif len(blanks) == 1:
             ((name, blank),) = blanks.items()
             answers.put(question, name, answer, blank, file)
-        elif not is_unanswered(answer):
+        else:
             message = f"{question} has several fields, but its answer does not name them."
             answers.note("unnamed-fields", message, f'Write {{"{next(iter(blanks))}": ..., ...}}.', file)
-
-
-def read_markdown(text: str, form: Form, answers: Answers, file: str) -> None:
-    """Read written answers, each under a heading that is, or starts with, its question's id."""
-    sections: list[tuple[str, list[str]]] = []
-    for line in text.splitlines():
-        heading = re.match(r" {0,3}#{1,6}(?!#) *(\S.*)", line)
-        question = heading and (form.questions.find(heading[1]) or form.questions.find(heading[1].split()[0]))
-        if question and any(blank.is_prose for blank in form.blanks[question].values()):
-            sections.append((question, []))
-        elif sections:
-            sections[-1][1].append(line)  # The student's own headings are part of the answer.
-        elif question:
-            answers.note("not-prose", f"{question} is not a written answer.", "Answer it in answers.json.", file)
-        elif heading and line.lstrip().startswith("##"):
-            answers.unknown(heading[1], form.questions, "a question", file)
-    for question, lines in sections:
-        ((name, blank),) = form.blanks[question].items()
-        answers.put(question, name, "\n".join(lines), blank, file)

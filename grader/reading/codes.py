@@ -6,15 +6,19 @@ FILE_CODES = {
     "missing-file": "A file that the handout names was not found. It may be loose, in a folder or in a zip.",
     "several-files": "Two different files could each be your work, and the grader never picks. Hand in only one.",
     "renamed-file": f"A file had another name than the handout's. {_ASSUMED}",
-    "passed-over": f"A file with the handout's own name was read in place of one with a longer name. {_ASSUMED}",
+    "passed-over": f"A file or field with the handout's own name was read, and not one with a like name. {_ASSUMED}",
     "link": "A shortcut or symbolic link points outside what you handed in, so it is not followed.",
     "bad-archive": "A zip was damaged, had a password, or used unusual compression. Zip the files again.",
     "too-large": "The input is past a limit that lies far above any real answer. Leave out data and other extras.",
     "empty-file": "The file holds nothing. This often means that it was opened for writing and never closed.",
-    "not-text": "The file is neither UTF-8, UTF-16 nor Western Windows text. Save it as UTF-8.",
+    "not-text": "The file is not text, or is damaged. Save it as plain text, in UTF-8.",
     "bad-json": "The answers are not JSON. Write them with json.dump or grader.save, not with print or str.",
     "loose-json": f"The answers had comments or trailing commas. {_ASSUMED}",
     "unknown-key": "A name in your answers is neither a question nor a field, so its value was not marked.",
+    "ambiguous-name": "A name, an option or a heading could stand for two things, and the grader never picks. "
+    "Write it exactly as the handout does.",
+    "unplaced-text": "A written question is blank, and answers.md has text that may have been meant for it. "
+    "Put each answer under a heading with its question's id.",
     "repeated-key": "One field has two different answers. "
     "Neither is marked, because the grader cannot know which you meant.",
     "unnamed-fields": "A question with several fields needs each value under its name, as the template has them.",
@@ -24,7 +28,7 @@ FILE_CODES = {
     "ambiguous-number": 'In "1,250" the comma could mark thousands or decimals. Write 1250 or 1.25.',
     "several-values": "One value was wanted, and a list was given.",
     "unknown-option": "Answer with the short name of an option, as the handout lists it.",
-    "not-a-table": "The predictions are not CSV or .xlsx. Save them with DataFrame.to_csv.",
+    "not-a-table": "The predictions are not CSV, .xlsx or .ods. Save them with DataFrame.to_csv.",
     "bad-workbook": "The workbook could not be opened. Save it as CSV.",
     "several-sheets": "Two sheets of the workbook could each be the table. Keep one.",
     "ragged-row": "A row has more cells than the header. Decimal commas in a comma-separated file do that.",
@@ -36,13 +40,19 @@ FILE_CODES = {
     "index-column": f"pandas and R write a row index unless told not to. {_ASSUMED}",
     "score-column": f"The table had several columns besides the ids. {_ASSUMED}",
     "id-spelling": f"Ids had lost leading zeros, gained a decimal point or changed case. {_ASSUMED}",
+    "training-rows-only": f"The folds also number validation rows, which the file left out. {_ASSUMED}",
+    "clipped": f"Arithmetic in single precision can leave a probability just past 0 or 1. {_ASSUMED}",
+    "other-class-scores": "The only column of scores is named for the negative class. The grader never flips scores.",
+    "chosen-class-scores": "Some tools give the probability of the class that they chose, which is high for a sure "
+    "negative too. Every metric here needs the probability of the positive class.",
     "no-id-column": "Rows are joined on id and never by order, because one sort or shuffle would silently ruin "
     "every metric.",
     "no-score-column": "A column of predictions that the template has is not in the file.",
     "several-columns": "Two columns could each be the one wanted, and the grader never picks. "
     "Use the template's header.",
     "no-predictions": "The predictions file is still the blank template.",
-    "missing-ids": "Every row in the template needs a prediction, or the metrics would describe another sample.",
+    "missing-ids": "A split needs a prediction for every row, or its metrics would describe another sample. "
+    "Questions about the other splits are still marked.",
     "unknown-ids": "Rows whose ids are not in the data were ignored. That costs nothing if no id is missing.",
     "repeated-ids": "One id has two different predictions, and the grader never picks.",
     "own-split": "Everyone is marked on the same rows. Use the data's own split column, not train_test_split.",

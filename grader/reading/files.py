@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,13 +15,15 @@ from grader.model.errors import UnreadableError, UsageError
 from grader.model.report import Finding
 from grader.model.submission import File, Submission
 from grader.model.text import printable
-from grader.reading import limits
+from grader.reading import formats, limits
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "node_modules", "site-packages"}
 _CHUNK = 4 * limits.MB
+_SAVE_AS_TEXT = "Save it again as plain text, in UTF-8."
+_JAVA_SEQUENCE = re.compile(rb"\xc0\x80|\xed[\xa0-\xaf][\x80-\xbf]\xed")
 
 
 def is_clutter(name: str) -> bool:
@@ -81,8 +84,8 @@ def unzipping() -> Iterator[None]:
     except (UnreadableError, MemoryError, FileNotFoundError, PermissionError):
         raise
     except Exception as error:
-        hint = "Make the zip again, without a password, or hand in the files themselves."
-        raise UnreadableError("bad-archive", "This zip is damaged, encrypted or not a zip.", hint) from error
+        hint = "Make the zip again, or hand in the files themselves."
+        raise UnreadableError("bad-archive", "This zip is damaged or cut off, or is not a zip.", hint) from error
 
 
 def open_zip(data: bytes) -> "ZipFile":
@@ -91,6 +94,8 @@ def open_zip(data: bytes) -> "ZipFile":
 
     # Counted before the directory is parsed, which takes seconds when there are a million entries.
     limits.enforce(data.count(b"PK\x01\x02"), limits.ARCHIVE_ENTRIES, "files")
+    if known := formats.by_content(data):
+        raise UnreadableError("bad-archive", f"This is not a zip: it is {known[0]}.", known[1])
     with unzipping():
         return ZipFile(io.BytesIO(data))
 
@@ -179,6 +184,8 @@ def unpack(files: Sequence[File], findings: list[Finding]) -> list[File]:
 
 def read_entry(archive: "ZipFile", entry: "ZipInfo") -> bytes:
     """Unpack in pieces, so that an entry cannot swell past its stated size. Only deflate allows that."""
+    if entry.flag_bits & 1:
+        raise UnreadableError("bad-archive", "This zip has a password.", "Make it again without one.")
     if entry.compress_type not in (0, 8):
         hint = "Make an ordinary zip, or hand in the files themselves."
         raise UnreadableError("bad-archive", "This zip uses an unusual kind of compression.", hint)
@@ -201,12 +208,29 @@ def read(file: File, limit: int) -> bytes:
 
 
 def decode(data: bytes) -> tuple[str, str]:
-    """Give the text and the name of its encoding."""
-    from charset_normalizer import from_bytes
+    """Give the text and the name of its encoding: by the byte-order mark, else strict UTF-8, else Windows-1252."""
+    if known := formats.by_content(data):
+        raise UnreadableError("not-text", f"This is {known[0]}.", known[1])
+    if data.isascii():  # Spares most runs the 40 ms that ftfy takes to load.
+        text, encoding = data.decode(), "utf-8"
+    else:
+        from ftfy import guess_bytes
 
-    match = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise UnreadableError("not-text", "This is not a text file.", "Save it as plain text, in UTF-8.")
-    return str(match), "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
+        limits.enforce(len(_JAVA_SEQUENCE.findall(data)), limits.JAVA_SEQUENCES, "characters in Java's own UTF-8")
+        try:
+            text, encoding = guess_bytes(data)
+        except UnicodeDecodeError:
+            raise UnreadableError("not-text", "This UTF-16 text is damaged or cut off.", _SAVE_AS_TEXT) from None
+    if "\0" in text:
+        raise UnreadableError("not-text", _why_not_text(text), _SAVE_AS_TEXT)
+    return (text[1:], "utf-8-sig") if text.startswith("\ufeff") else (text, encoding)
+
+
+def _why_not_text(text: str) -> str:
+    if text.startswith("PK\x03\x04"):
+        return "This is a zip or an Office document, under the name of a text file."
+    if "\0" not in text.rstrip("\0"):
+        return "This file ends in zero bytes, as one does when saving or copying was interrupted."
+    if 3 * text.count("\0") > len(text) and text.replace("\0", "")[:100].isascii():
+        return "This is UTF-32, or UTF-16 with no byte-order mark."
+    return "This has zero bytes in it, which no text has."

@@ -1,6 +1,7 @@
 """Joins rows to a fixture on id. Ids are text, and order never counts."""
 
 import re
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -8,21 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from grader.model.data import Dataset, Ints
-from grader.model.text import fold
+from grader.reading.names import plain_text
 from grader.reading.table import arrow_indices
 
-_WHOLE_NUMBER = re.compile(r"[0-9]{1,30}(?:[.,]0*)?|[0-9](?:\.[0-9]{1,30})?e\+?[0-9]{1,2}")
+# "1,000" is left out: it may be a thousand.
+_WHOLE_NUMBER = re.compile(r"-?(?:[0-9]{1,30}(?:\.0*|,0{1,2}|,0{4,})?|[0-9](?:[.,][0-9]{1,30})?e\+?[0-9]{1,2})")
 
 
 def loosely(text: str) -> str:
     """Undo what tools do to an id: 007 becomes 7 in Excel, 7.0 in pandas and 7.000e+00 in numpy."""
-    text = fold(text)
+    text = plain_text(text)
     if not _WHOLE_NUMBER.fullmatch(text):
         return text
-    if "e" not in text:
-        return str(int(re.split("[.,]", text)[0]))
-    number = float(text)
-    return str(int(number)) if number.is_integer() else text
+    number = Decimal(text.replace(",", "."))
+    return str(int(number)) if number == int(number) else text
 
 
 def places_in(column: Any, ids: Any) -> Ints:
@@ -59,7 +59,9 @@ def locate(column: Any, data: Dataset) -> tuple[Ints, bool]:
     unknown = (places < 0).nonzero()[0]
     if len(unknown):
         texts, loose = column.to_pylist(), _loose_places(data)
-        places[unknown] = [loose.get(loosely(texts[row]), -1) for row in unknown]
+        respellings = np.array([loose.get(loosely(texts[row]), -1) for row in unknown])
+        # An id that is there as the data spells it gives no way to a row that only looks like it.
+        places[unknown] = np.where(np.isin(respellings, places), -1, respellings)
         respelled = bool((places[unknown] >= 0).any())
     return places, respelled
 

@@ -11,7 +11,7 @@ from grader.reading import limits
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 _COMMENT = re.compile(rf"({_STRING})|(?://|#|```)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])|[\xa0\ufeff\u200b]", re.DOTALL)
+_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])|[\xa0\ufeff\u200b\x1a]", re.DOTALL)
 
 
 class Pairs(list[tuple[str, Any]]):
@@ -52,6 +52,11 @@ def _explain(text: str, error: json.JSONDecodeError) -> UnreadableError:
         )
     if text.startswith("{\\rtf"):
         cause, hint = "This is rich text, not JSON", "In TextEdit, choose Format > Make Plain Text and save again."
+    elif error.msg.startswith("Invalid \\"):
+        cause = "A backslash in the text is not doubled"
+        hint = "In JSON, write \\\\alpha for \\alpha. Or put written answers in answers.md, which needs no escapes."
+    elif not before.strip() and re.match(r"\w+ *(=|<-)", after):
+        cause, hint = "This is code, not JSON", "Keep only the part in braces, or write the file with grader.save."
     elif not after.strip() or error.msg.startswith("Unterminated"):
         cause = "The file stops before the JSON is complete"
         hint = (
@@ -61,6 +66,12 @@ def _explain(text: str, error: json.JSONDecodeError) -> UnreadableError:
     elif re.match(r"'|np\.|numpy\.|array\(|None|True|False|nan\b|inf\b", after):
         cause = "This is printed Python, not JSON"
         hint = 'JSON looks like {"tp": 8, "f1": 0.6}: double quotes, plain numbers and null. Write it with json.dump.'
+    elif re.match(r"(NA|Inf|TRUE|FALSE)\b|c\(|list\(", after):
+        cause, hint = "This is printed R, not JSON", "Write it with jsonlite::write_json(answers, path, digits = NA)."
+    elif re.match(r"(tf\.T|t)ensor\(|<tf\.", after):
+        cause, hint = "This is a printed tensor, not JSON", "Wrap each value in float(...), or use grader.save(...)."
+    elif after[0] == "?":
+        cause, hint = "A blank has lost its quotes", 'Write "?" for a value that you leave out.'
     elif after[0] in "“”‘’„":
         cause, hint = "This has curly quotes", 'Use straight ones ("), and edit the file in a plain-text editor.'
     elif re.search(r"\d,$", before) and after[0].isdigit():
@@ -69,6 +80,12 @@ def _explain(text: str, error: json.JSONDecodeError) -> UnreadableError:
         cause, hint = "JSON cannot hold a number written like this", 'Write 0.75, or put it in quotes: "3/4".'
     elif error.msg.startswith("Extra data"):
         cause, hint = "More text follows the end of the JSON", "Write the file once, in mode 'w' and not 'a'."
+    elif error.msg.startswith("Expecting ','") and before.endswith('"') and after[0].isalnum():
+        cause, hint = "A quote ends the text too early", 'Within an answer, write \\" or use single quotes.'
+    elif after[0].isalpha() and error.msg.startswith(("Expecting value", "Expecting property")) and before.strip():
+        cause, hint = "A word has no quotes round it", 'Put names and text in double quotes, as in "cutoff": "b".'
+    elif not before.strip() and after[0] not in "{[":
+        cause, hint = "This does not begin as JSON does", "Fill in the template, which begins with {."
     else:
         cause, hint = f"This is not valid JSON ({error.msg})", "Look just before there for a missing comma or quote."
     return UnreadableError("bad-json", f"{cause}, at column {error.colno}.", hint, line=error.lineno)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
-from grader.model.text import squash
+from grader.reading.names import name_key
 
 _SEPARATORS = "\t;|, "
 _HEAD_ROWS = 24
@@ -29,16 +29,17 @@ def split_rows(text: str, separator: str) -> "csv._reader":  # type: ignore[name
 
 
 def _header_row(rows: list[list[str]], width: int, known: Collection[str]) -> tuple[int | None, int]:
-    """Give the row that has most of the known names, and how many it has. Data may have no header."""
-    best, best_rank = None, (0, False)
-    for index, row in enumerate(rows):
-        names = {squash(cell) for cell in row if not cell[:1].isdigit()}.intersection(known)
-        if names and (len(row) > 1 or width == 1) and (rank := (len(names), len(row) == width)) > best_rank:
-            best, best_rank = index, rank
-            if len(names) >= width:
-                break
-    if best is not None:
-        return best, best_rank[0]
+    """Give the header's row, and how many known names it has. Data may have no header.
+
+    The first row with two of them is the header, so nothing that is written further down can take its place.
+    """
+    hits = [len({name_key(cell) for cell in row if not cell[:1].isdigit()}.intersection(known)) for row in rows]
+    named = [index for index, row in enumerate(rows) if hits[index] and (len(row) > 1 or width == 1)]
+    wordy = [index for index in named if not any(map(_NUMBER.fullmatch, rows[index]))]
+    certain = [index for index in named if hits[index] > 1 and (index in wordy or index == named[0])]
+    if found := certain or [index for index in named if len(rows[index]) == width] or named:
+        return found[0], hits[found[0]]
+    best = None
     for index, row in enumerate(rows):
         if row in (["", "0"], ["", "0", "1"]):  # What pandas calls columns that have no names.
             return index, 0
@@ -48,7 +49,7 @@ def _header_row(rows: list[list[str]], width: int, known: Collection[str]) -> tu
     return None, 0
 
 
-def _try(head: str, separator: str, known: Collection[str]) -> tuple[tuple[int, int], Layout]:
+def _try(head: str, separator: str, known: Collection[str]) -> tuple[tuple[int, int, int], Layout]:
     reader = split_rows(head, separator)
     rows, ends = [], [0]
     for row in islice(reader, _HEAD_ROWS):
@@ -57,25 +58,28 @@ def _try(head: str, separator: str, known: Collection[str]) -> tuple[tuple[int, 
     widths = [len(row) for row in rows if any(row)] or [1]
     width = max(set(widths), key=lambda width: (widths.count(width) * (3 if width > 1 else 1), width))
     index, hits = _header_row(rows, width, known)
-    rank = (hits, widths.count(width)) if width > 1 else (0, 0)
+    # Under another separator a student's text may hold a second header, but never above the real one.
+    earliness = len(head) - ends[index] if index is not None and hits > 1 else 0
+    rank = (earliness, hits, widths.count(width)) if width > 1 or earliness else (0, 0, 0)
     if index is None:
         first = next((index for index, row in enumerate(rows) if len(row) == width and any(row)), 0)
         return rank, Layout(separator, None, width, ends[first], ends[first])
     header = [cell.strip().removeprefix("# ") for cell in rows[index]]  # np.savetxt starts its header with "# ".
     if separator == " ":
         header = [cell for cell in header if cell not in ("", "#")]
-    if len(header) == width - 1 and head.startswith('"') and all(row[-1] for row in rows[index + 1 :] if row):
+    below = [row for row in rows[index + 1 :] if row]
+    if below and head.startswith('"') and all(len(row) == len(header) + 1 and row[-1] for row in below):
         header = ["", *header]  # R's write.table gives its row names no heading.
     return rank, Layout(separator, header, len(header), ends[index], ends[index + 1])
 
 
 def find_layout(text: str, known: Collection[str]) -> Layout:
-    """Choose the separator under which the header has most of the `known` names and the rows are most regular."""
+    """Choose the separator that shows a header of `known` names first, or else the most regular rows."""
     head = text[:1500]
     if head.count("\n") < _HEAD_ROWS:
         head = text[:100_000]
     tries = [_try(head, separator, known) for separator in _SEPARATORS[:-1] if separator in head]
-    if " " in head and not any(rank[1] > 1 or rank[0] for rank, _ in tries):
+    if " " in head and not any(regular > 1 or hits for (_, hits, regular), _ in tries):
         tries.append(_try(head, " ", known))
     best = max(tries, key=lambda attempt: attempt[0], default=None)
     return best[1] if best and best[1].width > 1 else _try(head, ",", known)[1]

@@ -15,6 +15,8 @@ ARCHIVE_ENTRIES = 10_000
 ARCHIVE_BYTES = 500 * MB
 INNER_ARCHIVE_BYTES = 100 * MB
 ARCHIVE_DEPTH = 3
+JAVA_SEQUENCES = 200
+"""ftfy copies the rest of the file for each one that it decodes."""
 
 
 def enforce(amount: int, limit: int, what: str) -> None:

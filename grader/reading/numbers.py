@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing import Literal
 
 from grader.model.errors import UnreadableError
-from grader.model.text import excerpt, fold
+from grader.model.text import excerpt
+from grader.reading.names import plain_text
 
 Comma = Literal["decimal", "thousands", "unknown"]
 
@@ -14,6 +15,8 @@ _UNDEFINED = {"undefined", "nan", "na", "n/a", "null", "none", "not defined", "0
 _PLAIN = re.compile(r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]{1,4})?|inf|infinity)")
 GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+")
 _SPACED = re.compile(r"(?<=[0-9])[ '’_](?=[0-9]{3}(?![0-9]))")
+# How numpy prints one number, and an array of one as Keras returns it. Both keep the digits that matter.
+_WRAPPED = re.compile(r"np\.(?:float|int)\d+\((.+)\)|\[ *([^\s\[\],]+) *\]")
 
 
 def _unreadable(raw: object, hint: str = "Write one number, such as 0.75.") -> UnreadableError:
@@ -45,7 +48,9 @@ def parse_number(raw: object, comma: Comma = "unknown") -> float | None:
         return None if math.isnan(number) else number
     if not isinstance(raw, str) or len(raw) > 400:
         raise _unreadable(str(raw).lower() if isinstance(raw, bool) else raw)
-    text = fold(raw).replace("−", "-").replace("⁄", "/")
+    text = plain_text(raw).replace("⁄", "/")
+    if wrapped := _WRAPPED.fullmatch(text):
+        text = wrapped[1] or wrapped[2]
     if text in _UNDEFINED:
         return None
     if text.endswith("%"):

@@ -6,30 +6,30 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from grader.model.data import Bools, Floats, Ints
 from grader.model.errors import UnreadableError
-from grader.model.text import counted, csv_text, excerpt, squash
-from grader.reading import limits
+from grader.model.text import counted, csv_text, excerpt, listed
+from grader.reading import formats, limits
 from grader.reading.files import decode
 from grader.reading.layout import Layout, find_layout, split_rows
+from grader.reading.names import choose, name_key
 from grader.reading.numbers import GROUPED, Comma, parse_number
 from grader.reading.workbook import workbook_text
 
 _SEPARATOR_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-_OTHER_FORMATS = {b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file", b"PAR1": "Parquet", b"\x93NUM": "a numpy file"}
-_OTHER_FORMATS |= {
-    b"\x1f\x8b": "compressed with gzip",
-    b"%PDF": "a PDF",
-    b"\x80\x04": "a pickle",
-    b"\x80\x05": "a pickle",
-}
+_COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,?\d+(?:[eE][-+]?\d+)?\s*")
+_PRINTED = re.compile(
+    r"""\A\s*(?:\[?\s*\{\s*["']|\{\\rtf|\[+\s*-?\d[^\]\n]*[ ,]\s*-?\d|array\(|tensor\(\[)"""
+    r"|\n\[\d+ rows x \d+ columns\]\s*\Z|\A# A tibble: "
+)
 
 
 def arrow_indices(rows: Ints) -> Any:
@@ -51,29 +51,49 @@ class Table:
     lines: Ints
     """The line of the file that each row came from."""
     separator: str = ","
-    encoding: str = "utf_8"
+    encoding: str = "utf-8"
     assumed: tuple[tuple[str, str], ...] = ()
     """What the reader took for granted: a code and a sentence for each."""
 
     def __len__(self) -> int:
         return len(self.lines)
 
+    def distinct(self, columns: Sequence[int]) -> list[int]:
+        """Count columns that hold the very same cells once."""
+        return [
+            column
+            for place, column in enumerate(columns)
+            if not any(self.columns[column].equals(self.columns[earlier]) for earlier in columns[:place])
+        ]
+
     def find(self, *names: str) -> int | None:
-        """Find the column for the first of these names that has one, whatever its case and punctuation."""
-        for name in names:
-            found = [index for index, heading in enumerate(self.header) if heading == name]
-            found = found or [index for index, heading in enumerate(self.header) if squash(heading) == squash(name)]
-            if any(not self.columns[index].equals(self.columns[found[0]]) for index in found[1:]):
-                raise UnreadableError(
-                    "several-columns", f"Two columns are called {excerpt(name)}.", "Keep one of them."
-                )
-            if found:
-                return found[0]
-        return None
+        """Find the column for the first of these names that has one, exactly or in a plain equivalent."""
+
+        def ranks() -> Iterator[list[int]]:
+            for name in names:
+                yield self.distinct([index for index, heading in enumerate(self.header) if heading == name])
+                key = name_key(name)
+                yield self.distinct([index for index, heading in enumerate(self.header) if name_key(heading) == key])
+
+        def refusal(columns: Sequence[int]) -> UnreadableError:
+            found = listed((f"{excerpt(self.header[column])} (column {column + 1})" for column in columns), most=4)
+            return UnreadableError("several-columns", f"{found} have the same name.", "Keep one of them.")
+
+        return choose(ranks(), refusal)
 
     def texts(self, column: int) -> list[str]:
         texts: list[str] = self.columns[column].to_pylist()
         return texts
+
+    def with_decimal_points(self, column: int) -> Any:
+        """Give a column as Arrow text, with 0.25 for 0,25 if that is how it writes numbers. pandas needs that."""
+        cells = self.columns[column]
+        texts = cells.unique().to_pylist() if pc.any(pc.match_substring(cells, ",")).as_py() else []
+        written = [text for text in texts if text.strip().lower() not in ("", "na", "nan")]
+        if not written or not all(_COMMA_NUMBER.fullmatch(text) for text in written):
+            return cells
+        may_be_thousands = self.separator == "," and all(GROUPED.fullmatch(t.strip()) for t in written if "," in t)
+        return cells if may_be_thousands else pc.replace_substring(cells, ",", ".")
 
     def rows(self) -> list[list[str]]:
         return [list(row) for row in zip(*map(self.texts, range(len(self.columns))), strict=True)]
@@ -99,13 +119,13 @@ class Table:
 
 
 def _number(text: str, comma: Comma) -> float | None:
+    if "_" not in text:  # Python would read 0_5 as 5.
+        with suppress(ValueError):
+            return float(text.replace(",", ".") if comma == "decimal" else text)
     try:
-        return float(text.replace(",", ".") if comma == "decimal" else text)
-    except ValueError:
-        try:
-            return parse_number(text, comma)
-        except UnreadableError:
-            return None
+        return parse_number(text, comma)
+    except UnreadableError:
+        return None
 
 
 @lru_cache(maxsize=16)
@@ -132,7 +152,11 @@ def _squared(body: str, layout: Layout) -> Iterator[Sequence[str]]:
             row = []
         if any(map(str.strip, row[layout.width :])):
             message = f"This row has {len(row)} cells, but the table has {counted(layout.width, 'column')}."
-            hint = "If commas are also your decimal mark, write 0.25 and not 0,25, or separate cells with semicolons."
+            hint = "Give every column a heading, and put quotes round a cell that holds the separator."
+            if layout.separator == "," and any(a.strip() == "0" and b.isdigit() for a, b in pairwise(row)):
+                hint = (
+                    "If commas are also your decimal mark, write 0.25 and not 0,25, or separate cells with semicolons."
+                )
             raise UnreadableError("ragged-row", message, hint, line=layout.skipped_lines + reader.line_num)
         yield (row + [""] * layout.width)[: layout.width]
 
@@ -166,17 +190,20 @@ def _text(data: bytes, known: Collection[str], assumed: list[tuple[str, str]]) -
     if data.startswith(b"PK\x03\x04"):
         text, sheet = workbook_text(data, known)
         assumed.append(("workbook", f"The sheet {excerpt(sheet)} was read."))
-        return text, "utf_8_sig"
-    for start, name in _OTHER_FORMATS.items():
-        if data.startswith(start):
-            raise UnreadableError("not-a-table", f"This is {name}, not a table in CSV or .xlsx.", "Save it as CSV.")
+        return text, "utf-8-sig"
+    if known_format := formats.by_content(data):
+        raise UnreadableError("not-a-table", f"This is {known_format[0]}, not a table in CSV.", known_format[1])
     if len(data) > limits.TABLE_ROWS:
         _check_size(data)
-    return decode(data)
+    text, encoding = decode(data)
+    if _PRINTED.search(text[:2000]) or _PRINTED.search(text[-200:]):
+        hint = "Write the table with to_csv or write.csv, and not with print, str or json.dump."
+        raise UnreadableError("not-a-table", "This is printed output or JSON, not a table in CSV.", hint)
+    return text, encoding
 
 
 def read_table(data: bytes, known: Collection[str]) -> Table:
-    """Read CSV or `.xlsx`. `known` holds squashed column names, by which the header is found."""
+    """Read CSV or `.xlsx`. `known` holds the keys of column names, by which the header is found."""
     assumed: list[tuple[str, str]] = []
     text, encoding = _text(data, known, assumed)
     if not text or text.isspace():
@@ -186,7 +213,7 @@ def read_table(data: bytes, known: Collection[str]) -> Table:
         limits.enforce(layout.width, limits.TABLE_COLUMNS, "columns")
         if len(text) * layout.width > limits.TABLE_CELLS:
             limits.enforce(_commonest(data, b"\n\r") * layout.width, limits.TABLE_CELLS, "cells")
-        encoded = data if encoding == "utf_8" else text.encode("utf-8", "replace")
+        encoded = data if encoding == "utf-8" else text.encode("utf-8", "replace")
         del text
         columns = _columns(encoded, layout)
     except (csv.Error, pa.ArrowInvalid) as error:

@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from grader.model.errors import UnreadableError
-from grader.model.text import excerpt, fold, listed, printable
-from grader.reading.answers import Names
+from grader.model.text import as_written, excerpt, fold, in_full, listed, printable
+from grader.reading.names import Names, ambiguous_name, choose, number_named, plain_text
 from grader.reading.numbers import Comma, parse_number
 
 _LONGEST_LIST = 1000
@@ -30,6 +30,11 @@ def number(raw: Any, comma: Comma = "unknown") -> float | None:
     return value
 
 
+def loss(raw: Any) -> float | None:
+    """Read a log loss, which is infinite where nothing was clipped."""
+    return math.inf if parse_number(_single(raw)) == math.inf else number(raw)
+
+
 def count(raw: Any) -> float | None:
     value = number(raw, "thousands")
     return int(value) if value is not None and value.is_integer() and abs(value) < 1e15 else value
@@ -48,35 +53,46 @@ def word(raw: Any) -> str:
     raw = _single(raw)
     if isinstance(raw, list):
         raise UnreadableError("several-values", f"Found {excerpt(raw)}.", "Give one value.")
-    return printable((f"{raw:g}" if isinstance(raw, float) else str(raw))[:500]).strip()
+    if raw is None:
+        raise UnreadableError("unknown-option", "Found null, which names nothing.", "Write the name in quotes.")
+    return printable((in_full(raw) if isinstance(raw, float) else str(raw))[:500]).strip()
 
 
 def prose(raw: Any) -> str:
     parts = raw if type(raw) is list else [raw]
     if any(isinstance(part, list) for part in parts):
         raise UnreadableError("not-prose", "Found brackets where text was expected.", "Write your answer in quotes.")
-    return printable("\n".join(map(str, parts))).strip()
+    return as_written("\n".join(map(str, parts))).strip()
 
 
 class Options:
     """Reads an option by its name or by its whole text."""
 
-    def __init__(self, options: Mapping[str, str]) -> None:
-        self._names = Names(dict.fromkeys(options, ()))
-        self._texts = {fold(text): name for name, text in options.items()}
+    def __init__(self, options: Mapping[str, str], synonyms: Mapping[str, Iterable[str]] | None = None) -> None:
+        self._options = options
+        self._names = Names({name: (synonyms or {}).get(name, ()) for name in options})
 
-    def _find(self, text: str) -> str | None:
-        return self._names.find(text) or self._texts.get(fold(text))
+    def _ranks(self, text: str, *, is_float: bool = False) -> list[list[str]]:
+        exact, respelled, synonyms = self._names.ranks(text)
+        number = number_named(text)
+        equal = [name for name in self._options if number is not None and number_named(name) == number]
+        worded = [name for name, wording in self._options.items() if plain_text(wording) == plain_text(text)]
+        # JSON keeps no spelling of a bare number: 1.10 arrives as 1.1.
+        return [equal if is_float else exact, list(dict.fromkeys([*respelled, *equal, *worded])), synonyms]
 
     def one(self, raw: Any) -> str:
         text = word(raw)
-        if found := self._find(text):
+        ranks = self._ranks(text, is_float=isinstance(_single(raw), float))
+        if (found := choose(ranks, lambda names: ambiguous_name(text, names))) is not None:
             return found
-        hint = f"Answer with {listed(self._names.names, 'or')}."
+        hint = f"Answer with {listed(self._options, 'or')}."
         raise UnreadableError("unknown-option", f"{excerpt(text)} is not one of the options.", hint)
 
     def many(self, raw: Any) -> list[str]:
         items = raw if type(raw) is list else [raw]
-        if isinstance(raw, str) and not self._find(raw):
-            items = [part for part in re.split(r"[\s,;]+", raw[:500]) if part and fold(part) != "and"]
+        if isinstance(raw, str) and raw.strip() not in self._options:
+            parts = [part for part in re.split(r"[\s,;]+", raw[:500]) if part and fold(part) != "and"]
+            # "a b" is two options where there are such, even if another is called "ab".
+            if not any(self._ranks(raw)) or all(any(self._ranks(part)) for part in parts):
+                items = parts
         return sorted({self.one(item) for item in items[:_LONGEST_LIST] if item != "?"})

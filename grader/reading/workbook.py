@@ -1,21 +1,48 @@
-"""Turns an `.xlsx` workbook into CSV text, so that one reader serves both."""
+"""Turns an `.xlsx` or `.ods` workbook into CSV text, so that one reader serves both."""
 
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from grader.model.errors import UnreadableError
-from grader.model.text import csv_text, listed, squash
+from grader.model.text import csv_text, listed
 from grader.reading import limits
 from grader.reading.files import open_zip, read_entry
+from grader.reading.names import choose, name_key
 
 _REFERENCE = re.compile(rb"""\br\s*=\s*["']\$?([A-Za-z]+)\$?([0-9]+)""")
+_ODS_TAG = re.compile(rb"<table:(table-row|table-cell|covered-table-cell|table)(?=[\s/>])([^<]*)")
+_ODS_REPEATS = re.compile(rb"""number-(?:rows|columns)-repeated\s*=\s*["']([^"']*)""")
+
+
+def _check_ods_size(content: bytes) -> None:
+    """A few bytes can repeat a row or a cell a million times. Empty ones count only before a value."""
+    rows = column = widest = cells = 0
+    for tag, attributes in (match.groups() for match in _ODS_TAG.finditer(content)):
+        repeats = _ODS_REPEATS.search(attributes)
+        times = 1 if not repeats else int(repeats[1][:12]) if repeats[1].isdigit() else limits.WORKBOOK_CELLS + 1
+        if tag == b"table":
+            rows = widest = 0
+        elif tag == b"table-row":
+            rows, column = rows + times, 0
+        else:
+            column += times
+            if b"value" in attributes or b"formula" in attributes:
+                widest = max(widest, column)
+                cells = max(cells, rows * widest)
+    limits.enforce(cells, limits.WORKBOOK_CELLS, "cells")
 
 
 def _check_size(data: bytes) -> None:
     archive = open_zip(data)
     limits.enforce(sum(entry.file_size for entry in archive.infolist()), limits.WORKBOOK_BYTES, "bytes when unpacked")
+    if not any(name.endswith(("workbook.xml", "workbook.bin", "content.xml")) for name in archive.namelist()):
+        is_array = any(name.endswith((".pkl", ".npy")) for name in archive.namelist())
+        what = "a torch or numpy file" if is_array else "a zip or a document"
+        raise UnreadableError("not-a-table", f"This is {what}, under the name of a table.", "Save the table as CSV.")
     for entry in archive.infolist():
+        if entry.filename.lower() == "content.xml":
+            _check_ods_size(read_entry(archive, entry))
         # A sheet is held as a full rectangle, so one cell in its far corner would take gigabytes.
         rows, letters = 0, b""
         for match in _REFERENCE.finditer(read_entry(archive, entry)):
@@ -43,12 +70,16 @@ def workbook_text(data: bytes, known: Collection[str]) -> tuple[str, str]:
     except BaseException as error:  # A panic in the parser is not an Exception.
         raise UnreadableError("bad-workbook", "This is not a readable workbook.", "Save it as CSV.") from error
     hits = {
-        name: max(len({squash(str(cell)) for cell in row}.intersection(known)) for row in rows[:24])
+        name: max(len({name_key(str(cell)) for cell in row}.intersection(known)) for row in rows[:24])
         for name, rows in sheets.items()
         if rows
     }
     best = [name for name in hits if hits[name] == max(hits.values())]
-    if any(sheets[name] != sheets[best[0]] for name in best):
-        message = f"The sheets {listed(best, most=5)} could each be the table."
-        raise UnreadableError("several-sheets", message, "Keep one sheet, or save it as CSV.")
-    return (csv_text(map(_cell, row) for row in sheets[best[0]]), best[0]) if best else ("", "")
+    distinct = [name for place, name in enumerate(best) if all(sheets[name] != sheets[other] for other in best[:place])]
+
+    def refusal(names: Sequence[str]) -> UnreadableError:
+        message = f"The sheets {listed(names, most=5)} could each be the table."
+        return UnreadableError("several-sheets", message, "Keep one sheet, or save it as CSV.")
+
+    sheet = choose([distinct], refusal)
+    return ("", "") if sheet is None else (csv_text(map(_cell, row) for row in sheets[sheet]), sheet)

@@ -6,6 +6,7 @@ from grader.course.assignment import Assignment
 from grader.course.sources import Source
 from grader.model.data import WHOLE
 from grader.model.text import listed, points
+from grader.reading.names import Names
 
 
 def _table(rows: Sequence[Sequence[object]]) -> str:
@@ -15,10 +16,12 @@ def _table(rows: Sequence[Sequence[object]]) -> str:
 
 def _file_data(source: Source, folder: str) -> Iterator[str]:
     spec, data = source.spec, source.dataset
+    headings = Names(dict.fromkeys(data.header, ()))
+    label, split_column, score = map(headings.find, (spec.columns.label, spec.columns.split, spec.columns.score))
     yield (
         f"`{folder}/{data.name}.csv` has the columns {listed((f'`{name}`' for name in data.header), most=40)}. "
         "The label is "
-        f"`{spec.columns.label}`: {data.classes[1]} for {data.words.positive}, {data.classes[0]} for "
+        f"`{label}`: {data.classes[1]} for {data.words.positive}, {data.classes[0]} for "
         f"{data.words.negative}."
     )
     if WHOLE not in data.splits:
@@ -26,7 +29,9 @@ def _file_data(source: Source, folder: str) -> Iterator[str]:
             [split, f"{len(rows):,}", "withheld" if split in data.sealed else "given"]
             for split, rows in data.splits.items()
         ]
-        yield _table([["split", "rows", "labels"], *rows])
+        yield _table([[split_column, "rows", "labels"], *rows])
+    if "score" in data.scores and score != "score":
+        yield f"The scores are in the column `{score}`."
     if spec.sealed_columns:
         yield (
             f"{listed(f'`{name}`' for name in spec.sealed_columns)}: "
@@ -38,10 +43,11 @@ def _file_data(source: Source, folder: str) -> Iterator[str]:
             "score": "score (higher means more likely) for",
             "label": "decision, as a label, about",
         }
+        form = f"write {listed(data.classes, 'or')}" if data.output == "label" else "do not round"
         yield (
             f"Hand in `{data.predictions}`, with the columns `id` and `{data.output}`: "
             f"your model's {what[data.output]} "
-            f"{data.words.positive}, for every row outside train. Use the supplied split, and do not round."
+            f"{data.words.positive}, for every row outside train. Use the supplied split, and {form}."
         )
 
 

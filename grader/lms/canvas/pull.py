@@ -4,11 +4,11 @@ import time
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from grader.authoring.bundling import new_folder
 from grader.classroom.spreadsheet import file_names, write_sheet
 from grader.lms.canvas import connection
 from grader.model.text import excerpt
 from grader.reading import limits
+from grader.writing import new_folder
 
 
 def _download(session: Any, url: str, path: Path) -> bool:

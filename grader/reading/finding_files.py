@@ -1,0 +1,144 @@
+"""Decides which of the files that were handed in is the one that the handout asked for."""
+
+import hashlib
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from grader.model.errors import UnreadableError
+from grader.model.submission import File
+from grader.model.text import excerpt, listed
+from grader.reading.files import base_name, read
+from grader.reading.names import choose, name_key, plain_text
+
+_TYPES = {"json": "json", "md": "md", "markdown": "md"} | dict.fromkeys(("csv", "tsv", "xlsx", "xls", "ods"), "table")
+_UNTYPED = ("txt", "")
+_COPY_MARKS = r"(?: ?\(\d{1,3}\)|[- ]\d{1,2}|(?: -)? copy(?: \d{1,2})?)*"
+_SUPPLIED_FOLDERS = {"data", "fixtures"}
+_MOST_CANDIDATES = 10
+
+
+@dataclass(frozen=True)
+class WantedFile:
+    name: str
+    limit: int
+    is_blank: Callable[[bytes], bool]
+    """Tells an untouched template."""
+    fits: Callable[[bytes], bool]
+    """Tells whether a file with an unrelated name holds this kind of work."""
+
+
+class Found(NamedTuple):
+    file: File | None
+    passed_over: list[File]
+    """Other files with a like name and other work in them."""
+
+
+@lru_cache(maxsize=1024)
+def _stem_and_type(name: str) -> tuple[str, str]:
+    """Split a name, seeing through the `.txt` that Notepad adds."""
+    stem, dot, extension = plain_text(base_name(name)).rpartition(".")
+    if not dot:
+        return name_key(extension), ""
+    if extension == "txt":
+        inner = _stem_and_type(re.sub(r"( \(\d+\)|-\d+)$", "", stem))
+        return inner if inner[1] in _TYPES.values() else (name_key(stem), "txt")
+    return name_key(stem), _TYPES.get(extension, extension)
+
+
+@lru_cache(maxsize=64)
+def _copy_pattern(wanted: str) -> re.Pattern[str]:
+    """Match what browsers, platforms and editors call a second file of this name. It may be the newer one."""
+    stem, _, extension = map(re.escape, wanted.rpartition("."))
+    return re.compile(rf"(?i:copy of )?{stem}(?i:{_COPY_MARKS})\.{extension}(?i:{_COPY_MARKS}\.(?:{extension}|txt))?")
+
+
+def _is_supplied(file: File, wanted: str, supplied: Collection[str]) -> bool:
+    """Tell the assignment's own data, which may bear the very name that the student's file must have."""
+    *folders, name = file.name.split("/")
+    return name in supplied and (name != wanted or (bool(folders) and folders[-1] in _SUPPLIED_FOLDERS))
+
+
+def _by_name(wanted: str, files: Sequence[File], others: Collection[str]) -> list[list[File]]:
+    """Sort files into ranks: the name and its copies; other spellings and formats; longer names; the same type."""
+    stem, kind = _stem_and_type(wanted)
+    rivals = [other for other in others if other != wanted]
+    rival_stems = [_stem_and_type(other)[0] for other in rivals if _stem_and_type(other)[1] == kind]
+    ranks: list[list[File]] = [[], [], [], []]
+    for file in files:
+        name, (its_stem, its_type) = base_name(file.name), _stem_and_type(file.name)
+        if name in rivals or (its_type != kind and its_type not in _UNTYPED):
+            continue
+        if _copy_pattern(wanted).fullmatch(name):
+            # A copy of model-2.csv is none of model.csv, where both are asked for.
+            if not any(len(other) > len(wanted) and _copy_pattern(other).fullmatch(name) for other in rivals):
+                ranks[0].append(file)
+        elif its_type in _UNTYPED and kind == "md":
+            continue
+        elif its_stem == stem:
+            ranks[1].append(file)
+        elif not its_type or any(rival in its_stem and rival not in stem for rival in rival_stems):
+            continue
+        elif stem.removesuffix("s") in its_stem:
+            ranks[2].append(file)
+        elif its_type == kind != "md" and _SUPPLIED_FOLDERS.isdisjoint(file.name.split("/")[:-1]):
+            ranks[3].append(file)
+    return ranks
+
+
+def named_like(wanted: str, names: Iterable[str]) -> list[str]:
+    """Pick the names that the reader would consider for the wanted file."""
+    return [file.name for rank in _by_name(wanted, [File(name, 0) for name in names], ()) for file in rank]
+
+
+def _outermost(files: list[File]) -> list[File]:
+    """Keep the files that have all the others in folders below them, as `answers.json` has `old/answers.json`."""
+    folders = [file.name.removesuffix(base_name(file.name)) for file in files]
+    top = min(folders, key=len, default="")
+    if not all(folder.startswith(top) for folder in folders):
+        return files
+    return [file for file, folder in zip(files, folders, strict=True) if folder == top]
+
+
+def _with_work(files: list[File], wanted: WantedFile, *, must_fit: bool = False) -> list[File]:
+    """Count identical files once, and leave out untouched templates and files that hold something else."""
+    if len(files) > _MOST_CANDIDATES:
+        return files
+    distinct: dict[object, File] = {}
+    for file in files:
+        try:
+            content = read(file, wanted.limit)
+            if not wanted.is_blank(content) and (not must_fit or wanted.fits(content)):
+                distinct.setdefault(hashlib.sha256(content).digest(), file)
+        except UnreadableError:
+            if not must_fit:
+                distinct[file.name] = file
+    return list(distinct.values())
+
+
+def find_file(wanted: WantedFile, files: Sequence[File], others: Collection[str], supplied: Collection[str]) -> Found:
+    """Find one wanted file. `others` names all that are wanted, and `supplied` the data that students were given."""
+    own = [file for file in files if not _is_supplied(file, wanted.name, supplied)]
+    exact, respelled, longer, same_type = _by_name(wanted.name, own, others)
+    alike = [*exact, *respelled, *longer]
+    if len(alike) + len(same_type) == 1:
+        return Found((alike or same_type)[0] if alike or _with_work(same_type, wanted, must_fit=True) else None, [])
+
+    def ranks() -> Iterator[list[File]]:
+        for rank in (_outermost(exact), exact, respelled, longer):
+            yield _with_work(rank, wanted)
+        yield _with_work(same_type, wanted, must_fit=True)
+        yield alike[:1]  # An untouched template, which is read so that the student hears of it.
+
+    def refusal(candidates: Sequence[File]) -> UnreadableError:
+        message = f"{listed((excerpt(file.name, 80) for file in candidates), most=5)} could each be {wanted.name}."
+        hint = f"The grader does not pick between them. Hand in only one, and call it {wanted.name}."
+        return UnreadableError("several-files", message, hint)
+
+    chosen = choose(ranks(), refusal)
+    rest = [file for file in alike if file is not chosen]
+    if chosen is None or not rest:
+        return Found(chosen, [])
+    return Found(chosen, [file for file in _with_work([chosen, *rest], wanted) if file is not chosen])
