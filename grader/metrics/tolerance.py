@@ -30,9 +30,11 @@ class Tolerance(Schema):
     def agrees(self, given: float | None, true: float | None) -> bool:
         if given is None or true is None:
             return given is true
-        gap = abs(given - true)
+        gap = 0 if given == true else abs(given - true)  # Infinity less infinity is NaN.
         if gap <= _NOISE:
             return True
+        if math.isinf(gap):
+            return False
         if self.within is not None:
             return gap <= self.within * (1 + 1e-9)
         if gap > 10.0**-self.places and gap > abs(true) * 10.0 ** (1 - self.digits):
