@@ -285,3 +285,71 @@ def test_no_test_tuned_threshold_earns_marks_in_a_variant(tmp_path):
 def test_only_the_model_that_saw_the_test_labels_is_flagged(tmp_path):
     rows = generated.fitted_on_test(generated.with_variants(tmp_path), "a", {"boosting": generated.MODELS["boosting"]})
     assert [row["flagged"] for row in rows] == [False, False, False, False, True]
+
+
+def test_new_says_which_class_is_positive_and_takes_none_by_chance(table):
+    table.assign(outcome=np.where(table["outcome"] == "Sick", 2, 1)).to_csv("rows.csv", index=False)
+    assert "--positive" in cli(*NEW[:-2], code=2)
+    assert re.search(
+        r"positive class is outcome = 1: 6\d\.\d% of the rows\. That is the larger", words(cli(*NEW[:-1], 1))
+    )
+
+
+@pytest.mark.parametrize("label", ["Sick", "5"])
+def test_new_names_a_missing_header(table, label):
+    table.to_csv("rows.csv", index=False, header=False)
+    assert "no header" in cli("new", "mine", "--data", "rows.csv", "--label", label, "--positive", "well", code=2)
+
+
+@pytest.mark.parametrize("copies", [2, 12])
+def test_new_warns_of_leaks_that_hide_each_other(table, copies):
+    rng, is_sick = np.random.default_rng(1), table["outcome"] == "Sick"
+    leaks = {f"after{number}": 1 * (is_sick ^ (rng.random(1500) < 0.05)) for number in range(copies)}
+    table.assign(**leaks).to_csv("rows.csv", index=False)
+    assert "may give the label away" in words(cli(*NEW))
+
+
+def test_new_offers_a_remedy_where_time_follows_the_label(table):
+    table.assign(day=range(1500)).to_csv("rows.csv", index=False)
+    assert "Leave out --time" in words(cli(*NEW, "--time", "day", code=2))
+
+
+def test_a_question_that_needs_sealed_labels_is_unsound():
+    fixture = "id,split,label,score\n" + "".join(f"r{n},{'ab'[n % 2]},{int(n % 3 == 0)},0.{n}\n" for n in range(99))
+    for ask, code in (("alerts", 0), ("recall", 1)):
+        question = metrics(ask, split="b", threshold=0.5)
+        course({"file": "d.csv", "sealed": ["b"]}, question, fixtures={"d.csv": fixture}, folder=ask)
+        assert ("what it needs is sealed" in words(cli("verify", "--course", ask, code=code))) == bool(code)
+
+
+def test_verify_solves_from_the_released_files(monkeypatch):
+    from grader.course import export
+
+    real = export.public_table
+    monkeypatch.setattr(export, "public_table", lambda source: real(source).replace(b",test,", b",validation,", 9))
+    assert "NOT sound" in cli("verify", "cancer-screen", code=1)
+
+
+def test_the_handout_gives_numbers_in_full_and_the_data_has_decimal_points():
+    fixture = "id;label;score\n" + "".join(f"r{n};{n % 2};0,1234567{n}\n" for n in range(40))
+    course({"file": "d.csv"}, metrics("tp", threshold=0.123456731), fixtures={"d.csv": fixture}, folder="c")
+    cli("release", "a", "--course", "c", "--out", "out")
+    cut = float(re.search(r"score >= ([\d.]+)", Path("out/handout.md").read_text("utf-8"))[1])
+    rows = pd.read_csv("out/fixtures/d.csv")
+    assert grader.check("a", answers={"q": rows["label"][rows["score"] >= cut].sum()}, course="out").score == 1
+
+
+def test_folds_may_cover_validation_and_candidates_may_be_numbers():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"id": range(300), "split": np.repeat(["train", "validation", "test"], 100)})
+    rows = rows.assign(x=rng.random(300), fold=(rows.index % 5).where(rows.index < 200))
+    rows["label"] = (rng.random(300) < rows["x"]).astype(int)
+    question = {"kind": "selection", "candidates": [0.00001, 1], "criterion": "brier_score"}
+    course({"file": "d.csv"}, question, fixtures={"d.csv": rows.to_csv(index=False)}, folder="c")
+    assert "a: sound" in cli("verify", "--course", "c")
+    folds = pd.DataFrame({"id": rows["id"], 0.00001: rows["x"] / 2, 1.0: rows["x"]})[:200]
+    answers = {"winner": 1.0}
+    for name in (0.00001, 1.0):
+        scores = ((folds[name] - rows["label"]) ** 2).groupby(rows["fold"]).mean()
+        answers |= {f"{name}_mean": scores.mean(), f"{name}_spread": scores.std()}
+    assert grader.check("a", answers={"q": answers}, predictions=folds, course="c").score == 1

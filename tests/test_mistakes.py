@@ -2,9 +2,12 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
-from kit import ROOT, answer, cli, course, fields, metrics
+from kit import ROOT, answer, cli, course, fields, metrics, submit
+from scipy.special import expit
+from sklearn import metrics as sk
 
 from benchmarks import mistakes
 from grader.mistakes.catalogue import CATALOGUE
@@ -73,3 +76,54 @@ def test_explain():
     assert "straight lines" in " ".join(cli("explain", "Trapezoid_AP").split())
     assert 'Did you mean "brier-sum"' in cli("explain", "brier-sun", code=2)
     assert "own-split" in cli("explain")
+
+
+def own_predictions(y, p, question, answers):
+    rows = pd.DataFrame({"id": [f"r{row}" for row in range(len(y))], "label": y})
+    data = {"file": "d.csv", "predictions": "predictions.csv"}
+    plan = course(data, question, fixtures={"d.csv": rows.to_csv(index=False)})
+    table = rows[["id"]].assign(probability=p).to_csv(index=False)
+    report = submit(plan, {"answers.json": {"q": answers}, "predictions.csv": table})
+    return {name: field.diagnoses or field.status for name, field in fields(report).items()}
+
+
+@pytest.mark.parametrize(
+    ("clip", "verdict"),
+    [(np.finfo(float).eps, "correct"), (1e-15, "correct"), (1e-7, "correct"), (1e-10, ("log-loss-clip",))],
+)
+def test_log_loss_under_each_clip(clip, verdict):
+    y, p = np.array([1, 0, 1, 0]), np.array([0, 0.25, 0.8, 0.4])
+    loss = -np.log(np.where(y, p, 1 - p).clip(clip)).mean()
+    assert own_predictions(y, p, metrics("log_loss"), loss) == {"log_loss": verdict}
+    assert own_predictions(y, p, metrics("log_loss"), "Inf") == {"log_loss": ("log-loss-clip",)}
+
+
+def test_other_tools_definitions_are_named():
+    rng = np.random.default_rng(4)
+    y = (rng.random(2000) < 0.03).astype(int)
+    p = expit(rng.normal(-5.5 + 1.8 * y, 1.2))
+    y[p.argmax()] = 1
+    binned = sk.roc_auc_score(y, np.ceil(p * 199))
+    assert own_predictions(y, p, metrics("roc_auc"), binned) == {"roc_auc": ("binned-auc",)}
+    precision, recall, _ = sk.precision_recall_curve(y, p)
+    area = sk.auc(recall[:-1], precision[:-1])
+    assert own_predictions(y, p, metrics("ap"), area) == {"average_precision": ("trapezoid-ap",)}
+    # Confidences 0.9, 0.7, 0.6 and 0.9 share a bin, and three of the four decisions are right.
+    verdicts = own_predictions([0, 0, 0, 1], [0.1, 0.3, 0.6, 0.9], {"kind": "calibration", "bins": 2}, {"ece": 0.025})
+    assert verdicts["ece"] == ("top-label-ece",)
+
+
+def test_a_refit_and_a_mistake_in_only_some_fields_are_named():
+    rng = np.random.default_rng(0)
+    logit = rng.normal(-1, 1.5, 1000)
+    y, p, refit = (rng.random(1000) < expit(logit)).astype(int), expit(logit), expit(logit + rng.normal(0, 0.4, 1000))
+    verdicts = own_predictions(y, p, metrics(*mistakes.OF_SCORES), mistakes.of_scores(y, refit))
+    assert verdicts["roc_auc"] == verdicts["brier"] == verdicts["log_loss"] == ("other-model",)
+    question = metrics(*mistakes.CELLS, "precision", "recall", threshold=0.3)
+    assert own_predictions(y, p, question, mistakes.of_alerts(y, refit >= 0.3))["fp"] == ("other-model",)
+    answers = mistakes.of_alerts(y, p >= 0.3)
+    answers["precision"], answers["recall"] = (
+        f(y, p >= 0.3, pos_label=0) for f in (sk.precision_score, sk.recall_score)
+    )
+    verdicts = own_predictions(y, p, question, answers)
+    assert list(verdicts.values()) == ["correct"] * 4 + [("wrong-positive-class",)] * 2

@@ -28,6 +28,10 @@ class Heading(NamedTuple):
     text: str
 
 
+def _unstyled(heading: str) -> str:
+    return re.sub(r"[*`]", "", heading).strip("#_ \t")
+
+
 def _headings(lines: Sequence[str]) -> Iterator[Heading]:
     """List the headings. A comment in a block of code is none."""
     fences = [number for number, line in enumerate(lines) if _FENCE.fullmatch(line)]
@@ -38,11 +42,11 @@ def _headings(lines: Sequence[str]) -> Iterator[Heading]:
             continue
         below = lines[number + 1] if number + 1 < len(lines) else ""
         if hashes := _HASHES.match(line):
-            yield Heading(number, number + 1, len(hashes[1]), hashes[2].strip("#*`_ \t"))
+            yield Heading(number, number + 1, len(hashes[1]), _unstyled(hashes[2]))
         elif _UNDERLINE.fullmatch(below) and not (number and lines[number - 1].strip()):
-            yield Heading(number, number + 2, 1 if "=" in below else 2, line.strip("*`_ \t"))
+            yield Heading(number, number + 2, 1 if "=" in below else 2, _unstyled(line))
         elif bold := _BOLD.fullmatch(line):
-            yield Heading(number, number + 1, _BOLD_LEVEL, bold[2].strip())
+            yield Heading(number, number + 1, _BOLD_LEVEL, _unstyled(bold[2]))
 
 
 def _ranks(text: str, form: Form) -> list[list[str]]:
