@@ -9,7 +9,7 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grader.course.assignment import Assignment, Plan, load, load_plan
 from grader.course.export import answers_text
@@ -17,18 +17,22 @@ from grader.course.folder import Course
 from grader.course.record import course_for_check
 from grader.engine import grading
 from grader.engine.views import view
-from grader.model.errors import UsageError
-from grader.model.report import Report
+from grader.model.errors import UnreadableError, UsageError
+from grader.model.report import Finding, Report
 from grader.model.submission import File, Submission
 from grader.model.text import csv_text, listed
 from grader.model.view import View
 from grader.questions.base import stored
+from grader.reading.answers import is_template
 from grader.reading.files import gather
 from grader.reading.finding_files import named_like
 from grader.reading.merging import merge_answers
 from grader.reading.submission import ANSWERS, WRITTEN
 from grader.render.formats import render
 from grader.writing import write_whole
+
+if TYPE_CHECKING:
+    from grader.reading.predictions import Request
 
 Place = str | os.PathLike[str]
 
@@ -97,8 +101,12 @@ def _table(table: Any) -> bytes:
     )
 
 
-def _read(path: Path | None) -> bytes | None:
-    return path.read_bytes() if path and path.is_file() else None
+def _saved_answers(folder: Path) -> bytes | None:
+    """Give the answers that a folder holds. While `answers.json` is untouched, they may be under a like name."""
+    names = named_like(ANSWERS, sorted(os.listdir(folder))) if folder.is_dir() else []
+    contents = {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
+    filled = {name: content for name, content in contents.items() if not is_template(content.decode(errors="replace"))}
+    return next(iter(filled.values())) if len(filled) == 1 and ANSWERS not in filled else contents.get(ANSWERS)
 
 
 def _answers_file(
@@ -117,7 +125,7 @@ def _answers_file(
 
 
 def _prediction_files(assignment: Assignment, predictions: Any, folder: Path | None) -> dict[str, bytes]:
-    from grader.reading.predictions import is_template
+    from grader.reading import predictions as reader
 
     requests = {request.file: request for request in assignment.requests}
     if not requests:
@@ -128,7 +136,7 @@ def _prediction_files(assignment: Assignment, predictions: Any, folder: Path | N
         if name not in requests:
             raise UsageError(f'"{assignment.plan.id}" takes {listed(requests)}, not {name}.')
         content = _table(table)
-        if not (folder and (folder / name).is_file() and is_template(content, requests[name])):
+        if not (folder and (folder / name).is_file() and reader.is_template(content, requests[name])):
             files[name] = content
     return files
 
@@ -141,7 +149,8 @@ def _files(
         return {}, False
     assignment, files, drops_text = load(plan.course, plan.id, student or "anyone"), {}, False
     if answers is not None:
-        files[ANSWERS], drops_text = _answers_file(assignment, answers, _read(folder and folder / ANSWERS), student)
+        existing = _saved_answers(folder) if folder else None
+        files[ANSWERS], drops_text = _answers_file(assignment, answers, existing, student)
     if predictions is not None:
         files |= _prediction_files(assignment, predictions, folder)
     return files, drops_text
@@ -160,6 +169,23 @@ def _submission(
     in_memory = tuple(File.of(name, content) for name, content in files.items())
     kept = tuple(file for file in gather(paths) if file.name not in files)
     return Submission((*kept, *in_memory), (student,) if student else ())
+
+
+def _would_spoil(request: "Request", content: bytes | None, folder: Path) -> str:
+    """Say what is wrong with new predictions, if they are unusable and would replace usable ones."""
+    from grader.reading.predictions import read_predictions
+
+    def fault(content: bytes) -> str:
+        findings: list[Finding] = []
+        try:
+            is_usable = read_predictions(content, request, request.file, findings) is not None
+        except UnreadableError as error:
+            return str(error)
+        return "" if is_usable else " ".join(f"{each.message} {each.hint}" for each in findings if each.hint)
+
+    if content is None or not (folder / request.file).is_file() or not (new_fault := fault(content)):
+        return ""
+    return "" if fault((folder / request.file).read_bytes()) else new_fault
 
 
 def _own_plan(
@@ -207,7 +233,11 @@ def save(
     folder = Path(path)
     files, drops_text = _files(plan, answers, predictions, student, folder)
     backups = {}
-    if drops_text:
+    for request in load(plan.course, plan.id, student or "anyone").requests if predictions is not None else ():
+        if fault := _would_spoil(request, files.get(request.file), folder):
+            del files[request.file]
+            print(f"{request.file} was left as it is, since the new one cannot be used. {fault}", file=sys.stderr)
+    if drops_text and (folder / ANSWERS).is_file():
         backup = next(name for number in count(1) if not (name := folder / f"{ANSWERS}.{number}.bak").exists())
         backups[backup] = (folder / ANSWERS).read_bytes()
     write_whole(backups | {folder / name: content for name, content in files.items()})

@@ -353,3 +353,11 @@ def test_folds_may_cover_validation_and_candidates_may_be_numbers():
         scores = ((folds[name] - rows["label"]) ** 2).groupby(rows["fold"]).mean()
         answers |= {f"{name}_mean": scores.mean(), f"{name}_spread": scores.std()}
     assert grader.check("a", answers={"q": answers}, predictions=folds, course="c").score == 1
+
+
+@pytest.mark.parametrize(("other", "read"), [("0,5", [1735.41, 46382]), ("0.5", ["1.735,41", "46.382"])])
+def test_a_release_has_decimal_points_only_if_the_whole_table_has_commas(other, read):
+    fixture = "id;label;x;y\n" + "".join(f"r{n};{n % 2};{('1.735,41', '46.382')[n % 2]};{other}\n" for n in range(40))
+    course({"file": "d.csv"}, metrics("rows"), fixtures={"d.csv": fixture}, folder=".")
+    cli("start", "a")
+    assert pd.read_csv("a/data/d.csv")["x"][:2].tolist() == read

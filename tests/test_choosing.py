@@ -408,3 +408,56 @@ def test_text_that_may_belong_to_a_blank_question_is_reported(essays):
 def test_other_json_does_not_rival_renamed_answers(essays):
     files = {"mine.json": {"why": "Because."}, "settings.json": {"theme": "dark"}}
     assert fields(submit(essays, files), "why")["text"].given == "Because."
+
+
+@pytest.mark.parametrize(
+    ("text", "answers", "findings"),
+    [
+        ("## advice\nA\n\n**Why this matters**\nB", [None, "A\n\n**Why this matters**\nB"], ["unplaced-text"]),
+        ("## advice\nA\n### Your reason\nB", [None, "A\n### Your reason\nB"], ["unplaced-text"]),
+        ("## Your reason\nA\n### advice\nB\n## Advice!\nC", ["A\n### advice\nB", "C"], []),
+        ("# Question 9: why\nA\n### Why?\nB\n# advice\nC", ["A\n### Why?\nB", "C"], []),
+        ("# why\nA\n## advice\nB", ["A", "B"], []),
+        ("## why: It is rare.\n## advice\nB", ["why: It is rare.", "B"], []),
+        ("## why\n```\nA\n## advice\n```\nB\n```", ["```\nA", "```\nB\n```"], []),
+    ],
+)
+def test_no_prose_is_moved_or_dropped(essays, text, answers, findings):
+    assert written(essays, text) == (answers, findings)
+
+
+def test_the_punctuation_of_prose_in_a_name(rows):
+    fixture = rows.rename(columns={"id": "ID#", "label": "label?"})
+    table = rows[["id", "true_probability"]].to_csv(index=False, sep=" ", decimal=",", header=["id", "probability"])
+    answers = {"q": {"AUC (ROC)": roc_auc_score(rows["label"][200:], rows["true_probability"][200:])}}
+    assert submit(on_test(fixture, "roc_auc"), {"answers.json": answers, "predictions.csv": table}).score == 1
+
+
+def test_label_wins_if_it_has_decisions_for_sealed_rows_and_else_gives_way(rows):
+    plan, decisions = on_test(rows, "accuracy", output="label", sealed=["test"]), rows["age"] % 2
+    expected, is_open = accuracy_score(rows["label"][200:], decisions[200:]), rows["split"] != "test"
+    assert measured(plan, rows[["id"]].assign(label=rows["label"].where(is_open, decisions), pred=0))[0] == expected
+    assert measured(plan, rows[["id"]].assign(label=rows["label"].where(is_open), guess=decisions))[0] == expected
+
+
+def test_a_loose_name_must_hold_the_work():
+    spare = {
+        "predictions": "notes",
+        "predictions_notes.txt": "notes",
+        **{f"t{n}.csv": f"a,b\n1,{n}" for n in range(12)},
+    }
+    files = {"answers.json": RIGHT["answers.json"], "my model.csv": RIGHT["predictions.csv"], **spare}
+    assert submit(built_in("cancer-screen"), files).score == 20
+
+
+def test_always_alerting_earns_nothing_for_f1(rows):
+    question = {"kind": "model", "split": "test", "metric": "f1", "marking": {"reference": 0.8}}
+    data = {"file": "d.csv", "predictions": "predictions.csv", "output": "label", "sealed": ["test"]}
+    plan = course(data, question, fixtures={"d.csv": rows.to_csv(index=False)})
+    assert submit(plan, {"predictions.csv": rows[["id"]].assign(label=1).to_csv(index=False)}).score == 0
+
+
+def test_r_writes_row_names_with_no_heading(rows):
+    table = "id\tprobability\n" + rows[["id", "true_probability"]].to_csv(sep="\t", header=False)
+    expected = roc_auc_score(rows["label"][200:], rows["true_probability"][200:])
+    assert measured(on_test(rows, "roc_auc"), table)[0] == pytest.approx(expected)

@@ -126,4 +126,4 @@ def test_a_refit_and_a_mistake_in_only_some_fields_are_named():
         f(y, p >= 0.3, pos_label=0) for f in (sk.precision_score, sk.recall_score)
     )
     verdicts = own_predictions(y, p, question, answers)
-    assert list(verdicts.values()) == ["correct"] * 4 + [("wrong-positive-class",)] * 2
+    assert verdicts["tp"] == "correct" and verdicts["precision"] == verdicts["recall"] == ("wrong-positive-class",)

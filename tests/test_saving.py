@@ -56,7 +56,14 @@ def test_text_that_cannot_be_merged_is_kept_aside(lab, typed):
 def test_blank_predictions_never_replace_real_ones():
     write(".", example("cancer-screen"))
     grader.save("cancer-screen", predictions=pd.read_csv("predictions.csv").assign(probability=np.nan))
+    grader.save("cancer-screen", predictions=pd.read_csv("predictions.csv").assign(probability="?"))
     assert grader.check("cancer-screen").score == 20
+
+
+def test_saving_builds_on_answers_under_a_like_name(lab):
+    write(".", {"answers.json": {"q2": "?"}, "answers_mine.json": {"q2": "Mine."}})
+    grader.save("a", answers={"q3": 3}, course="c")
+    assert saved() == {"q2": "Mine.", "q3": 3}
 
 
 def test_a_check_in_a_notebook_reads_the_written_answers_beside_it(lab):

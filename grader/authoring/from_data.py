@@ -48,11 +48,12 @@ def _require_header(table: Table, recipe: Recipe) -> None:
     numbered = [number_named(name) for name in table.header if name]
     is_counting = numbered in (list(range(len(numbered))), list(range(1, len(numbered) + 1)))
     label = table.find(recipe.label)
-    if (
-        not numbered
-        or (label is not None and table.header[label] in table.categories(label)[1] and not is_counting)
-        or (label is None and not is_counting and 2 * numbered.count(None) <= len(numbered))
-    ):
+    recurring = [
+        place for place, name in enumerate(table.header) if name and name in table.columns[place][:1000].to_pylist()
+    ]
+    like_data = len({*recurring, *(place for place, name in enumerate(table.header) if number_named(name) is not None)})
+    is_data = (label in recurring and like_data > 1) or (label is None and 2 * like_data > len(numbered))
+    if not numbered or (is_data and not is_counting):
         raise ValueError(
             "the table has no header, or repeats it among its rows. Its first line, and no other, must name the columns"
         )
@@ -83,7 +84,7 @@ def _times(table: Table, name: str) -> Floats:
     if np.isfinite(times).all():
         return times
     places, texts = table.categories(column(table, name))
-    parsed = [parse_time(text) or parse_time(f"{text} 00:00") for text in texts]
+    parsed = [parse_time(text) or parse_time(f"{text} 00:00") or parse_time(f"{text}-01 00:00") for text in texts]
     if None in parsed:
         raise ValueError(
             f'"{name}" has {excerpt(texts[parsed.index(None)])}; times must be numbers, or dates such as 2027-03-04'

@@ -114,6 +114,11 @@ def inspect_data(source: Source, features: Any) -> Iterator[Remark]:
             yield Remark(
                 True, where, f"The rows of {split} are sorted by label, which gives their labels away. {remedy}"
             )
+    for label in data.classes:
+        if label in ("None", "NA", "N/A", "null", "NULL", "nan", "NaN"):
+            yield Remark(
+                False, where, f'pandas reads the label "{label}" as missing, which will trip students. Rename it.'
+            )
     share = float(np.nanmean(data.open_labels))
     if source.spec.positive is None and share > 0.5 and data.classes[0].lower() not in ("0", "-1", "false", "0.0"):
         message = f"{data.classes[1]} is taken as positive, though it is {share:.0%} of the rows. Set positive."

@@ -36,7 +36,7 @@ def notebook(assignment: Assignment, handout: str, student: str | None) -> bytes
     variables = {name: re.sub(r"\W", "_", f"data_{name}") if len(tables) > 1 else "data" for name in tables}
     loading = ["import numpy as np", "import pandas as pd", "", "import grader", ""]
     loading += [
-        f'{variables[name]} = pd.read_csv("fixtures/{name}.csv", dtype={{{data.header[0]!r}: str}})'
+        f'{variables[name]} = pd.read_csv("fixtures/{name}.csv", converters={{{data.header[0]!r}: str}})'
         for name, data in tables.items()
     ]
     work = [f"answers = {json.dumps(assignment.form.template(), indent=4, ensure_ascii=False)}"]

@@ -40,10 +40,12 @@ def read_frame(content: bytes, as_text: Collection[str] = ()) -> Any:
     """Read a CSV as a student would. Repeated words are held as categories, which take a tenth of the memory."""
     sample = pd.read_csv(io.BytesIO(content), nrows=2000, skip_blank_lines=False)
     words = [name for name in sample.select_dtypes(exclude=["number", "bool"]) if 2 * sample[name].nunique() < 2000]
-    types = dict.fromkeys(words, "category") | dict.fromkeys(as_text, "str")
+    types = {name: "category" for name in words if name not in as_text}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # A column of mixed types is taken as words.
-        return pd.read_csv(io.BytesIO(content), dtype=types, skip_blank_lines=False)
+        return pd.read_csv(
+            io.BytesIO(content), dtype=types, converters=dict.fromkeys(as_text, str), skip_blank_lines=False
+        )
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,6 @@ class StudentCopy:
 
     def filled_in(self, file: str, data: str, columns: Mapping[str, Floats]) -> bytes:
         """Fill in a template from columns that have a value for each row of the data."""
-        template = pd.read_csv(io.BytesIO(self.files[file]), dtype={"id": str})
-        by_id = pd.DataFrame({"id": self.rows[data].ids, **columns}).dropna(subset="id")
+        template = pd.read_csv(io.BytesIO(self.files[file]), dtype=str, keep_default_na=False)
+        by_id = pd.DataFrame({"id": self.rows[data].ids, **columns})
         return str(template[["id"]].merge(by_id, how="left")[list(template)].to_csv(index=False)).encode()

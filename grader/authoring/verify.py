@@ -113,8 +113,11 @@ class _Trial:
         blanks = tuple(File.of(name, content) for name, content in self.copy.files.items())
         yield "the untouched template", mark(self.assignment, Submission(blanks))
         if self.predicted:
-            constant = self.solver(lambda data: np.full(len(data.ids), 0.25))
-            yield "constant predictions alone", mark(self.assignment, constant.submission({}))
+            reports = [self._constant(value) for value in (0.25, 0.75)]
+            yield "constant predictions alone", max(reports, key=lambda report: report.score or 0)
+
+    def _constant(self, value: float) -> Report:
+        return mark(self.assignment, self.solver(lambda data: np.full(len(data.ids), value)).submission({}))
 
 
 def _why_short(result: QuestionResult, part: FieldResult, solved: Report) -> str:

@@ -10,7 +10,7 @@ from grader.course.assignment import Plan
 from grader.model.errors import UnreadableError, UsageError
 from grader.model.text import csv_text, listed, points
 from grader.reading.files import decode
-from grader.reading.names import name_key
+from grader.reading.names import wording_key
 from grader.reading.numbers import parse_number
 
 _NO_GRADE = ("", "-", "needs grading", "needs marking", "in progress")
@@ -60,14 +60,16 @@ def _quotes_all(path: Path) -> bool:
 def _column(roster: Roster, plan: Plan, named: str | None) -> int:
     header, columns = roster.table.header, roster.sheet.grades
     if named:
-        columns = [c for c in columns if name_key(header[c]) == name_key(named)] or [
-            c for c in columns if _title(header[c]) == name_key(named)
+        columns = [c for c in columns if wording_key(header[c]) == wording_key(named)] or [
+            c for c in columns if _title(header[c]) == wording_key(named)
         ]
     elif len(columns) > 1:
         columns = [
-            column for column in columns if _title(header[column]) in (name_key(plan.id), name_key(plan.spec.title))
+            column
+            for column in columns
+            if _title(header[column]) in (wording_key(plan.id), wording_key(plan.spec.title))
         ]
-    elif columns and _title(header[columns[0]]) not in ("grade", name_key(plan.id), name_key(plan.spec.title)):
+    elif columns and _title(header[columns[0]]) not in ("grade", wording_key(plan.id), wording_key(plan.spec.title)):
         # The only column may be last week's, if this assignment is not in the gradebook yet.
         students = [person.row for person in roster.people if person.row is not None]
         cells = roster.table.texts(columns[0])
@@ -84,7 +86,7 @@ def _column(roster: Roster, plan: Plan, named: str | None) -> int:
 
 
 def _title(heading: str) -> str:
-    return name_key(re.split(r" \(\d+\)$| \[Total Pts| Points Grade| ?\|\d+$", heading)[0])
+    return wording_key(re.split(r" \(\d+\)$| \[Total Pts| Points Grade| ?\|\d+$", heading)[0])
 
 
 def open_gradebook(roster: Roster, plan: Plan, named: str | None, scale: bool | None) -> Gradebook | None:

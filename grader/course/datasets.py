@@ -134,11 +134,11 @@ def _namesake(
     secret: Collection[int | None],
 ) -> Floats | None:
     """Give the column that is called as the predictions must be, as students get it."""
-    place = table.find(spec.output) if spec.predictions else None
-    if place is None or place in secret:
-        return None
-    if place == table.find(spec.columns.label):
+    if spec.output == "label":
         return by_row(splits, {split: part for split, part in labels.items() if split not in sealed})
+    place = next((place for place, name in enumerate(table.header) if name.strip().lower() == spec.output), None)
+    if place is None or place in secret or not spec.predictions:
+        return None
     numbers, withheld = table.numbers(place), sealed if place in map(table.find, spec.sealed_columns) else ()
     return by_row(splits, {split: numbers[rows] for split, rows in splits.items() if split not in withheld})
 

@@ -1,7 +1,7 @@
 """The format of `rubrics/<id>.toml`: how an assignment is marked. It is private."""
 
 from collections.abc import Collection
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import Any
 
 from pydantic import Field, field_validator, model_validator
@@ -55,17 +55,16 @@ class LatePolicy(Schema):
         return time.astimezone(ZoneInfo(self.zone)) if time.tzinfo else time.replace(tzinfo=ZoneInfo(self.zone))
 
     def contradictions(self) -> list[str]:
-        """Describe each deadline whose offset is not the zone's on that day. UTC is taken to be meant, outside UTC."""
+        """Describe each deadline that has the offset of the zone's other season. Any other names another place."""
         found = []
         deadlines = {"due": self.due} | {f'the extension of "{name}"': time for name, time in self.extensions.items()}
         for name, time in deadlines.items():
             written, local = time.utcoffset(), self.placed(time)
             all_year = {self.placed(datetime(time.year, month, 15)).utcoffset() for month in range(1, 13)}
-            is_plain_utc = written == timedelta(0) and written not in all_year
-            if self.zone and written is not None and written != local.utcoffset() and not is_plain_utc:
+            if self.zone and written in all_year and written != local.utcoffset():
                 found.append(
                     f"{name} is {time.isoformat()}, which in {self.zone} is {local:%H:%M} and not {time:%H:%M}. "
-                    "Leave out the offset, and the zone supplies it."
+                    "Write the time that you mean there, without an offset."
                 )
         return found
 

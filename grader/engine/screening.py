@@ -23,6 +23,8 @@ def _reversed(data: Dataset, work: Work) -> list[Finding]:
         return []
     message = f"These scores rank {data.words.negative} above {data.words.positive}. They were graded as given."
     hint = "Check which column of predict_proba belongs to the positive class: see model.classes_."
+    if sweep.values[0] >= 0.5:
+        hint = "None is below 0.5, so they may be the probability of whichever class was chosen, as PyCaret gives."
     return [Finding(code="reversed-scores", message=message, hint=hint, file=data.predictions)]
 
 
@@ -32,8 +34,12 @@ def _fitted_on_held_out(data: Dataset, work: Work) -> list[Flag]:
         return []
     # Calibrating on validation is taught, and looks the same there.
     splits, flags = [split for split in data.labels if split not in FOR_CHOOSING], []
-    for split in (split for split in splits if not np.isnan(scores[data.splits[split]]).any()):
-        z, bound = label_knowledge(scores[data.splits[split]], data.labels[split], data.truth[data.splits[split]])
+    for split in splits:
+        is_predicted = ~np.isnan(scores[data.splits[split]])
+        if not is_predicted.any():
+            continue
+        rows = data.splits[split][is_predicted]
+        z, bound = label_knowledge(scores[rows], data.labels[split][is_predicted], data.truth[rows])
         if bound * len(splits) <= FALSE_ALARM_BOUND:
             message = (
                 f"The predictions on {split} follow the noise in its labels (z = {z:.1f}; "

@@ -39,7 +39,8 @@ def _weigh(mistake: Mistake, account: Account, slip: Slip, tolerance: Tolerance)
         # Small counts match by accident, so a case that explains any count must fit them all. Beside right counts,
         # the mistake may have been made in the other fields alone.
         counts = [name for name in slip.given if METRICS[name].is_count]
-        if any(name in slip.wrong for name in counts) and any(values.value(n) != slip.given[n] for n in counts):
+        may_be_partial = mistake.in_some_fields and not any(name in slip.wrong for name in counts)
+        if not may_be_partial and any(values.value(name) != slip.given[name] for name in counts):
             return None
         values = {name: values.value(name) for name in slip.given}
     fits = {

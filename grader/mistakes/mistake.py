@@ -83,6 +83,8 @@ class Mistake:
     threshold: Callable[[ThresholdSlip], Iterable[str]] | None = None
     """Yields a description of each search that gives the student's threshold."""
     last_resort: bool = False
+    in_some_fields: bool = True
+    """Whether it can be made in ratios alone. Misreading a matrix cannot, if the counts are right."""
 
     def worded(self, words: Words, detail: str = "") -> str:
         return self.hint.format(positive=words.positive, negative=words.negative, rows=words.rows, detail=detail)

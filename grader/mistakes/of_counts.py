@@ -69,6 +69,7 @@ MISTAKES = (
             Account(c.recounted(Counts(c.counts.tn, c.counts.fp, c.counts.fn, c.counts.tp))),
             Account(c.recounted(c.counts.for_other_class())),
         ],
+        in_some_fields=False,
     ),
     Mistake(
         "wrong-positive-class",

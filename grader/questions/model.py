@@ -109,6 +109,8 @@ class ModelQuestion(ScoresQuestion):
         # Scores that ignore the data, and so show how far luck alone moves the metric.
         scatter = (np.arange(len(labels)) * 2654435761 % 1000003) / 1000003
         constant = Sweep(labels, np.full(len(labels), float(prior > 0.5) if data.output == "label" else prior))
+        if self.metric == "f1":
+            constant = Sweep(labels, np.ones(len(labels)))  # Always alerting has the best F1 of any blind guess.
         blind = (
             constant
             if self.metric in LOSSES

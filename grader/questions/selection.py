@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from grader.reading.predictions import Request
 
 Criterion = Literal["roc_auc", "average_precision", "brier", "log_loss"]
-Name = Annotated[str, Field(pattern=r"^\w[\w.=\-]*$", coerce_numbers_to_str=True)]
+Name = Annotated[str, Field(pattern=r"^-?\w[\w.=\-]*$", coerce_numbers_to_str=True)]
 
 
 def _fold_scores(folds: list[Sweep], criterion: str) -> list[Floats]:

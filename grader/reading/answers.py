@@ -12,10 +12,11 @@ from grader.model.report import Finding
 from grader.model.schema import Schema
 from grader.model.text import excerpt, fold, printable, suggestion
 from grader.reading.json_text import Pairs, parse_json
-from grader.reading.names import Names, name_key
+from grader.reading.names import Names, name_key, wording_key
 
 _MOST_FINDINGS = 20
 _MOST_REPEATS = 100
+_EATEN_BACKSLASH = re.compile(r"(?<!\\)\\(?:frac|beta|bar|begin|times|theta|text|tau|rho|right|neq)\b")
 _ABOUT = ("student", "variant", "$schema")
 
 
@@ -51,7 +52,9 @@ class Form:
 
     def __init__(self, blanks: Mapping[str, Mapping[str, Blank]], titles: Mapping[str, str] | None = None) -> None:
         self.blanks = {question: fields for question, fields in blanks.items() if fields}
-        self.titles = titles or {}
+        self.titles = Names(
+            {question: (title, wording_key(title)) for question, title in (titles or {}).items() if title}
+        )
         # Questions with nothing to fill in are listed too, so that their ids are never taken for others'.
         self.questions = Names({question: _respellings(question) for question in blanks})
         self.fields = {
@@ -175,7 +178,7 @@ def names_a_question(text: str, form: Form) -> bool:
         about, pairs, _ = open_answers(text)
     except UnreadableError:
         return any(re.search(rf"[\"'“]{re.escape(name)}[\"'”]\s*:", text) for name in ("answers", *form.blanks))
-    return bool(about.variant) or any(any(form.questions.ranks(key)) for key, _ in pairs)
+    return bool(about.variant) or any(form.questions.closest(key) for key, _ in pairs)
 
 
 def _fields(question: str, answer: Pairs, form: Form, answers: Answers, file: str) -> Iterator[tuple[str, Any]]:
@@ -199,6 +202,11 @@ def read_json(text: str, form: Form, answers: Answers, file: str) -> None:
         answers.note(
             "loose-json", "Comments or trailing commas, which JSON does not allow, were passed over.", "", file
         )
+    if _EATEN_BACKSLASH.search(text):
+        message = (
+            "JSON takes the start of \\frac, \\beta or \\times for a control code, so the marker may not see them."
+        )
+        answers.note("backslashes", message, "Double each backslash, or write the answer in answers.md.", file)
     for key, answer in pairs:
         question = answers.find(key, form.questions, "a question", file)
         if question is None or is_unanswered(answer):

@@ -27,7 +27,9 @@ def _sorts_last(data: Dataset) -> bool:
 
 def _spellings(data: Dataset) -> list[tuple[str, str]]:
     """List the ways to write the negative and the positive class, with the data's own first."""
-    pairs = [data.classes, (data.words.negative, data.words.positive), ("negative", "positive"), ("neg", "pos")]
+    negative, positive = data.words.negative, data.words.positive
+    pairs = [data.classes, (negative, positive), ("negative", "positive"), ("neg", "pos")]
+    pairs.append((negative.rpartition(" = ")[2], positive.rpartition(" = ")[2]))  # `grader new` writes "y = bad".
     return pairs + ([("0", "1"), ("false", "true"), ("no", "yes")] if _sorts_last(data) else [])
 
 

@@ -12,6 +12,8 @@ FILE_CODES = {
     "too-large": "The input is past a limit that lies far above any real answer. Leave out data and other extras.",
     "empty-file": "The file holds nothing. This often means that it was opened for writing and never closed.",
     "not-text": "The file is not text, or is damaged. Save it as plain text, in UTF-8.",
+    "encoding": "The file is not UTF-8 or UTF-16. If it has letters that are not Western European, save it as UTF-8.",
+    "backslashes": "In JSON a backslash starts an escape, so LaTeX needs two. answers.md needs no escapes.",
     "bad-json": "The answers are not JSON. Write them with json.dump or grader.save, not with print or str.",
     "loose-json": f"The answers had comments or trailing commas. {_ASSUMED}",
     "unknown-key": "A name in your answers is neither a question nor a field, so its value was not marked.",

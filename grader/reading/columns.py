@@ -133,12 +133,11 @@ class OutputFinder:
         return as_labels(self.table, column, self.data) if is_label else self.table.numbers(column)
 
     def _repeats_the_data(self, values: Floats, supplied: Floats | None) -> bool:
-        """Tell whether a column has, wherever students were given a value, that very value."""
+        """Tell whether a column has the very values that students were given, and none where they were given none."""
         if supplied is None:
             return False
         given = supplied[self.places[self._is_needed]]
-        is_given = ~np.isnan(given)
-        return bool(is_given.any() and np.allclose(values[self._is_needed][is_given], given[is_given], rtol=1e-12))
+        return bool(np.allclose(values[self._is_needed], given, rtol=1e-12, equal_nan=True))
 
     def _holds_output(self, column: int) -> bool:
         values = self._values(column)[self._is_needed]
@@ -170,11 +169,13 @@ class OutputFinder:
         likely = [column for column in added if self._holds_output(column)]
         if output != "label":
             yield self._positive_of_pair(added)
-        usual = LABEL_NAMES if output == "label" else SCORE_NAMES
-        yield [column for column in likely if self._key(column) in usual]
+        if output == "label":
+            yield [column for column in likely if self._key(column) in DECISION_NAMES]
         has_features = any(header[column] in self.data.header and column not in named for column in self._others)
-        if not has_features:
-            yield named  # Predictions that are all right look like the data's own labels.
+        if output == "label" and not has_features:
+            # Decisions that are all right look like the data's own labels.
+            yield [column for column in named if filled(self.table.columns[column])[self._is_needed].all()]
+        yield [column for column in likely if self._key(column) in (LABEL_NAMES if output == "label" else SCORE_NAMES)]
         yield likely
         yield [column for column in added if self._key(column) in SCORE_NAMES | LABEL_NAMES]
         yield [column for column in self._others if self._key(column) == output and column not in named]
@@ -206,8 +207,9 @@ class OutputFinder:
 
     def _refuse_other_class(self, column: int) -> None:
         heading, words = self.table.header[column], self.data.words
-        # pandas calls any nameless column 0, and R then calls it X0.
-        if self._key(column) not in ("0", "x0", self.data.output) and class_of_heading(heading, self.data) is False:
+        # pandas numbers nameless columns from 0, whatever the classes are called, and R then puts an X before that.
+        is_nameless = self._key(column) in ("0", "1", "x0", "x1", self.data.output)
+        if not is_nameless and class_of_heading(heading, self.data) is False:
             raise UnreadableError(
                 "other-class-scores",
                 f"By its name, the column {excerpt(heading)} is about {words.negative}.",
@@ -216,8 +218,9 @@ class OutputFinder:
 
     def _refuse_chosen_class(self, column: int) -> None:
         """Refuse the probability of whichever class was chosen: it is high for both, so no cut gives the decisions."""
+        names = DECISION_NAMES if self._key(column) == self.data.output else LABEL_NAMES
         for other in self._others if self.data.output == "probability" else ():
-            if other == column or self._key(other) not in LABEL_NAMES:
+            if other == column or self._key(other) not in names:
                 continue
             scores, labels = self.table.numbers(column)[self._is_needed], as_labels(self.table, other, self.data)
             decisions = labels[self._is_needed]

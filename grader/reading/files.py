@@ -226,6 +226,11 @@ def decode(data: bytes) -> tuple[str, str]:
     return (text[1:], "utf-8-sig") if text.startswith("\ufeff") else (text, encoding)
 
 
+def is_guessed(encoding: str) -> bool:
+    """Tell an encoding that was taken only because the bytes are no Unicode."""
+    return not encoding.startswith("utf-")
+
+
 def _why_not_text(text: str) -> str:
     if text.startswith("PK\x03\x04"):
         return "This is a zip or an Office document, under the name of a text file."

@@ -17,7 +17,7 @@ _TYPES = {"json": "json", "md": "md", "markdown": "md"} | dict.fromkeys(("csv", 
 _UNTYPED = ("txt", "")
 _COPY_MARKS = r"(?: ?\(\d{1,3}\)|[- ]\d{1,2}|(?: -)? copy(?: \d{1,2})?)*"
 _SUPPLIED_FOLDERS = {"data", "fixtures"}
-_MOST_CANDIDATES = 10
+_MOST_CANDIDATES = 50
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def _stem_and_type(name: str) -> tuple[str, str]:
 def _copy_pattern(wanted: str) -> re.Pattern[str]:
     """Match what browsers, platforms and editors call a second file of this name. It may be the newer one."""
     stem, _, extension = map(re.escape, wanted.rpartition("."))
-    return re.compile(rf"(?i:copy of )?{stem}(?i:{_COPY_MARKS})\.{extension}(?i:{_COPY_MARKS}\.(?:{extension}|txt))?")
+    return re.compile(rf"(?i)(?:copy of )?{stem}{_COPY_MARKS}\.{extension}(?:{_COPY_MARKS}\.(?:{extension}|txt))?")
 
 
 def _is_supplied(file: File, wanted: str, supplied: Collection[str]) -> bool:
@@ -78,7 +78,7 @@ def _by_name(wanted: str, files: Sequence[File], others: Collection[str]) -> lis
         elif its_type in _UNTYPED and kind == "md":
             continue
         elif its_stem == stem:
-            ranks[1].append(file)
+            ranks[2 if its_type in _UNTYPED else 1].append(file)
         elif not its_type or any(rival in its_stem and rival not in stem for rival in rival_stems):
             continue
         elif stem.removesuffix("s") in its_stem:
@@ -104,7 +104,7 @@ def _outermost(files: list[File]) -> list[File]:
 
 def _with_work(files: list[File], wanted: WantedFile, *, must_fit: bool = False) -> list[File]:
     """Count identical files once, and leave out untouched templates and files that hold something else."""
-    if len(files) > _MOST_CANDIDATES:
+    if len(files) > _MOST_CANDIDATES or sum(file.size for file in files) > 10 * wanted.limit:
         return files
     distinct: dict[object, File] = {}
     for file in files:
@@ -127,9 +127,13 @@ def find_file(wanted: WantedFile, files: Sequence[File], others: Collection[str]
         return Found((alike or same_type)[0] if alike or _with_work(same_type, wanted, must_fit=True) else None, [])
 
     def ranks() -> Iterator[list[File]]:
-        for rank in (_outermost(exact), exact, respelled, longer):
+        outermost = _outermost(exact)
+        stem = wanted.name.rpartition(".")[0]
+        for rank in ([file for file in outermost if stem in base_name(file.name)], outermost, exact, respelled):
             yield _with_work(rank, wanted)
+        yield _with_work(longer, wanted, must_fit=True)
         yield _with_work(same_type, wanted, must_fit=True)
+        yield _with_work(longer, wanted)
         yield alike[:1]  # An untouched template, which is read so that the student hears of it.
 
     def refusal(candidates: Sequence[File]) -> UnreadableError:

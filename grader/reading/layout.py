@@ -7,7 +7,7 @@ from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
-from grader.reading.names import name_key
+from grader.reading.names import wording_key
 
 _SEPARATORS = "\t;|, "
 _HEAD_ROWS = 24
@@ -33,7 +33,7 @@ def _header_row(rows: list[list[str]], width: int, known: Collection[str]) -> tu
 
     The first row with two of them is the header, so nothing that is written further down can take its place.
     """
-    hits = [len({name_key(cell) for cell in row if not cell[:1].isdigit()}.intersection(known)) for row in rows]
+    hits = [len({wording_key(cell) for cell in row if not cell[:1].isdigit()}.intersection(known)) for row in rows]
     named = [index for index, row in enumerate(rows) if hits[index] and (len(row) > 1 or width == 1)]
     wordy = [index for index in named if not any(map(_NUMBER.fullmatch, rows[index]))]
     certain = [index for index in named if hits[index] > 1 and (index in wordy or index == named[0])]
@@ -68,7 +68,9 @@ def _try(head: str, separator: str, known: Collection[str]) -> tuple[tuple[int, 
     if separator == " ":
         header = [cell for cell in header if cell not in ("", "#")]
     below = [row for row in rows[index + 1 :] if row]
-    if below and head.startswith('"') and all(len(row) == len(header) + 1 and row[-1] for row in below):
+    # With commas and no quotes, one cell too many is more likely a decimal comma.
+    may_be_r = head.startswith('"') or separator != ","
+    if below and may_be_r and all(len(row) == len(header) + 1 and row[-1] for row in below):
         header = ["", *header]  # R's write.table gives its row names no heading.
     return rank, Layout(separator, header, len(header), ends[index], ends[index + 1])
 
@@ -79,7 +81,10 @@ def find_layout(text: str, known: Collection[str]) -> Layout:
     if head.count("\n") < _HEAD_ROWS:
         head = text[:100_000]
     tries = [_try(head, separator, known) for separator in _SEPARATORS[:-1] if separator in head]
-    if " " in head and not any(regular > 1 or hits for (_, hits, regular), _ in tries):
-        tries.append(_try(head, " ", known))
+    if " " in head and not any(hits for (_, hits, _), _ in tries):
+        spaced = _try(head, " ", known)
+        # Decimal commas make regular rows too, but no header.
+        if spaced[0][1] > 1 or not any(regular > 1 for (_, _, regular), _ in tries):
+            tries.append(spaced)
     best = max(tries, key=lambda attempt: attempt[0], default=None)
     return best[1] if best and best[1].width > 1 else _try(head, ",", known)[1]

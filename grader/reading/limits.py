@@ -5,6 +5,7 @@ from grader.model.errors import UnreadableError
 MB = 1_000_000
 ANSWERS_BYTES = 5 * MB
 NESTING = 64
+HEADINGS = 1_000
 TABLE_BYTES = 180 * MB
 TABLE_ROWS = 5_000_000
 TABLE_COLUMNS = 2_000

@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.model.errors import UnreadableError
 from grader.reading.answers import Form, is_unanswered, open_answers
-from grader.reading.files import decode
+from grader.reading.files import decode, is_guessed
 from grader.reading.json_text import Pairs
 from grader.reading.names import Names
 
@@ -23,7 +23,7 @@ class Merged:
         """Key each value by the handout's name for it. Unknown keys stay as they are."""
         found: dict[str, Any] = {}
         for key, value in pairs:
-            candidates = next(filter(None, names.ranks(key)), []) if names else []
+            candidates = names.closest(key) if names else []
             name = candidates[0] if len(candidates) == 1 else key
             if name not in found or is_unanswered(found[name]):
                 found[name] = value
@@ -57,6 +57,9 @@ class Merged:
         for name, value in new_fields.items():
             is_empty = blanks[name].is_left_empty(value) if name in blanks else is_unanswered(value)
             if name not in old_fields or not is_empty:
+                # None means "undefined", but is also a common stand-in for an answer that is still to come.
+                is_emptied = value is None and not is_unanswered(old := old_fields.get(name, "?")) and old is not None
+                self.drops_text |= is_emptied
                 old_fields[name] = value
         is_bare = list(old_fields) == list(blanks) and len(blanks) == 1
         self.answers[question] = next(iter(old_fields.values())) if is_bare else old_fields
@@ -66,7 +69,9 @@ def merge_answers(existing: bytes | None, new: Mapping[str, Any], form: Form) ->
     merged = Merged()
     try:
         if existing and existing.strip():
-            about, pairs, merged.drops_text = open_answers(decode(existing)[0])
+            text, encoding = decode(existing)
+            about, pairs, was_tidied = open_answers(text)
+            merged.drops_text = was_tidied or is_guessed(encoding)
             merged.student, merged.variant = about.student, about.variant
             merged.answers = {name: merged.plain(a) for name, a in merged.by_name(pairs, form.questions).items()}
     except UnreadableError:

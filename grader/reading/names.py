@@ -13,7 +13,8 @@ from grader.model.text import excerpt, fold, listed
 T = TypeVar("T")
 
 _DASHES = str.maketrans(dict.fromkeys("−‐‑–—", "-"))
-_WRAPPED = re.compile(r"\((\w[\w .-]*)\)|\[(\w[\w .-]*)\]|([`'\"]|\*\*)(.+)\3|([^()]*\w)[).:]")
+_WRAPPED = re.compile(r"(?:\((\w[\w .-]*)\)|\[(\w[\w .-]*)\]|([`'\"]|\*\*?)(.+)\3|[“‘](.+)[”’])[.:]?|([^()]*\w)[).:]")
+_PUNCTUATION = re.compile(r"(?<!\d)[#?!:,()\[\]'’&/]|[#?!:,()\[\]'’&/](?!\d)")
 _GAP = re.compile(r"[\s_.-]+")
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[-+]?\d{1,3})?", re.ASCII)
 
@@ -62,8 +63,14 @@ def name_key(name: str) -> str:
     """Give what plain equivalents share. `F1-score` is `f1_score` and `(a)` is `a`, but `-1` is not `1`."""
     text = plain_text(name[:200])
     if wrapped := _WRAPPED.fullmatch(text):
-        text = wrapped[1] or wrapped[2] or wrapped[4] or wrapped[5]
+        text = wrapped[1] or wrapped[2] or wrapped[4] or wrapped[5] or wrapped[6]
     return _GAP.sub(_meaning_of_gap, text) + name[200:]
+
+
+@lru_cache(maxsize=4096)
+def wording_key(name: str) -> str:
+    """Give the key of a name that is words, as a title or a column is, where `AUC (ROC)` and `ID#` are plain too."""
+    return name_key(_PUNCTUATION.sub(" ", name).strip())
 
 
 def number_named(name: str) -> Decimal | None:
@@ -90,9 +97,14 @@ class Names:
         key = name_key(word)
         return [word] if word in self._exact else [], self._equivalents.get(key, []), self._synonyms.get(key, [])
 
+    def closest(self, word: str) -> list[str]:
+        """Give the best rank that has any names, passing over the word's punctuation if nothing else fits."""
+        key = wording_key(word)
+        return next(filter(None, (*self.ranks(word), self._equivalents.get(key), self._synonyms.get(key))), [])
+
     def find(self, word: str) -> str | None:
         """Give the name, or `None`. A word that could be two of them raises `UnreadableError`."""
-        return choose(self.ranks(word), lambda names: ambiguous_name(word, names))
+        return choose([self.closest(word)], lambda names: ambiguous_name(word, names))
 
 
 def ambiguous_name(word: str, names: Sequence[str]) -> UnreadableError:

@@ -52,7 +52,8 @@ class _Reader:
         self.file, self.findings = printable(file), findings
 
     def note(self, code: str, message: str, hint: str = "", line: int | None = None) -> None:
-        self.findings.append(Finding(code=code, message=message, hint=hint, file=self.file, line=line))
+        if (finding := Finding(code=code, message=message, hint=hint, file=self.file, line=line)) not in self.findings:
+            self.findings.append(finding)
 
     def cell(self, row: int, column: int) -> str:
         return str(self.table.columns[column][int(row)].as_py())

@@ -13,7 +13,7 @@ from grader.model.submission import File, Submission
 from grader.model.text import excerpt, listed, printable
 from grader.reading import formats, limits
 from grader.reading.answers import Answers, Form, is_template, names_a_question, read_json
-from grader.reading.files import base_name, decode, read, unpack
+from grader.reading.files import base_name, decode, is_guessed, read, unpack
 from grader.reading.finding_files import WantedFile, find_file
 from grader.reading.written import read_markdown
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from grader.reading.predictions import Request
 
 ANSWERS, WRITTEN = "answers.json", "answers.md"
-WRITTEN_FILE = WantedFile(WRITTEN, limits.ANSWERS_BYTES, lambda content: not content.strip(), lambda _: False)
+WRITTEN_FILE = WantedFile(WRITTEN, limits.ANSWERS_BYTES, lambda content: not content.strip(), lambda _: True)
 
 
 @dataclass
@@ -63,7 +63,11 @@ class _Reader:
         return True
 
     def _use_answers(self, parse: Callable[[str, Form, Answers, str], None], content: bytes, name: str) -> None:
-        parse(decode(content)[0], self.form, self.work.answers, name)
+        text, encoding = decode(content)
+        if is_guessed(encoding):
+            message = "This is not UTF-8, so its letters were taken to be Western European. Others will be garbled."
+            self.work.answers.note("encoding", message, "", name)
+        parse(text, self.form, self.work.answers, name)
         self.work.anything_read |= bool(self.form.blanks)
 
     def take_answers(self) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice, pairwise
 from typing import Any
 
@@ -20,16 +20,17 @@ from grader.model.text import counted, csv_text, excerpt, listed
 from grader.reading import formats, limits
 from grader.reading.files import decode
 from grader.reading.layout import Layout, find_layout, split_rows
-from grader.reading.names import choose, name_key
+from grader.reading.names import choose, name_key, wording_key
 from grader.reading.numbers import GROUPED, Comma, parse_number
 from grader.reading.workbook import workbook_text
 
 _SEPARATOR_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-_COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,?\d+(?:[eE][-+]?\d+)?\s*")
-_PRINTED = re.compile(
-    r"""\A\s*(?:\[?\s*\{\s*["']|\{\\rtf|\[+\s*-?\d[^\]\n]*[ ,]\s*-?\d|array\(|tensor\(\[)"""
-    r"|\n\[\d+ rows x \d+ columns\]\s*\Z|\A# A tibble: "
+_COMMA_NUMBER = re.compile(r"\s*[-+]?(?:\d{1,3}(?:\.\d{3})+(?:,\d+)?|\d*,?\d+)(?:[eE][-+]?\d+)?\s*")
+_POINT_NUMBER = re.compile(r"\s*[-+]?\d*\.\d+\s*")
+_PRINTED_START = re.compile(
+    r"""\s*(?:\[?\s*\{\s*["']|\{\\rtf|\[+\s*-?\d[^\]\n]*[ ,]\s*-?\d|array\(|tensor\(\[|# A tibble: )"""
 )
+_PRINTED_END = re.compile(r"\n\[\d+ rows x \d+ columns\]\s*\Z")
 
 
 def arrow_indices(rows: Ints) -> Any:
@@ -74,6 +75,7 @@ class Table:
                 yield self.distinct([index for index, heading in enumerate(self.header) if heading == name])
                 key = name_key(name)
                 yield self.distinct([index for index, heading in enumerate(self.header) if name_key(heading) == key])
+                yield self.distinct([index for index, heading in enumerate(self.header) if wording_key(heading) == key])
 
         def refusal(columns: Sequence[int]) -> UnreadableError:
             found = listed((f"{excerpt(self.header[column])} (column {column + 1})" for column in columns), most=4)
@@ -85,15 +87,22 @@ class Table:
         texts: list[str] = self.columns[column].to_pylist()
         return texts
 
+    @cached_property
+    def has_decimal_commas(self) -> bool:
+        """Whether the first rows have numbers such as 0,25 and none such as 0.25. 1,250 and 1.250 could be either."""
+        cells = {text for column in self.columns for text in column[:200].to_pylist()}
+        telling = [text for text in cells if not GROUPED.fullmatch(text.strip().replace(".", ","))]
+        has_commas = any("," in text and _COMMA_NUMBER.fullmatch(text) for text in telling)
+        return has_commas and not any(map(_POINT_NUMBER.fullmatch, telling))
+
     def with_decimal_points(self, column: int) -> Any:
-        """Give a column as Arrow text, with 0.25 for 0,25 if that is how it writes numbers. pandas needs that."""
+        """Give a column as Arrow text, with 1250.5 for 1.250,5 if that is how the table writes its numbers."""
         cells = self.columns[column]
-        texts = cells.unique().to_pylist() if pc.any(pc.match_substring(cells, ",")).as_py() else []
+        texts = cells.unique().to_pylist() if self.has_decimal_commas else []
         written = [text for text in texts if text.strip().lower() not in ("", "na", "nan")]
         if not written or not all(_COMMA_NUMBER.fullmatch(text) for text in written):
             return cells
-        may_be_thousands = self.separator == "," and all(GROUPED.fullmatch(t.strip()) for t in written if "," in t)
-        return cells if may_be_thousands else pc.replace_substring(cells, ",", ".")
+        return pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
 
     def rows(self) -> list[list[str]]:
         return [list(row) for row in zip(*map(self.texts, range(len(self.columns))), strict=True)]
@@ -196,7 +205,7 @@ def _text(data: bytes, known: Collection[str], assumed: list[tuple[str, str]]) -
     if len(data) > limits.TABLE_ROWS:
         _check_size(data)
     text, encoding = decode(data)
-    if _PRINTED.search(text[:2000]) or _PRINTED.search(text[-200:]):
+    if _PRINTED_START.match(text[:2000]) or _PRINTED_END.search(text[-200:]):
         hint = "Write the table with to_csv or write.csv, and not with print, str or json.dump."
         raise UnreadableError("not-a-table", "This is printed output or JSON, not a table in CSV.", hint)
     return text, encoding

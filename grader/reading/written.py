@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from grader.model.errors import UnreadableError
 from grader.model.text import excerpt, listed
+from grader.reading import limits
 from grader.reading.answers import Answers, Form
-from grader.reading.names import ambiguous_name, choose, name_key
+from grader.reading.names import Names, ambiguous_name, choose
 
 _HASHES = re.compile(r" {0,3}(#{1,6})(?!#)\s*(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*")
@@ -16,7 +20,7 @@ _FENCE = re.compile(r" {0,3}(```|~~~)[^`]*")
 _LEAD = re.compile(r"(?:question|answer(?: to)?|exercise|problem|task|part|q)(?![^\W\d_])[\s.:#-]*", re.IGNORECASE)
 _NUMBERING = re.compile(r"\(?\d+(?:\.\d+)*[a-z]?[\s.:)\-–—]+")
 _PART_END = re.compile(r"[:(,]|\s[-–—]\s|[.)]\s")
-_LONGEST_HEADING = 300
+_LONGEST_NAME = 300
 _BOLD_LEVEL = 7
 
 
@@ -32,13 +36,24 @@ def _unstyled(heading: str) -> str:
     return re.sub(r"[*`]", "", heading).strip("#_ \t")
 
 
-def _headings(lines: Sequence[str]) -> Iterator[Heading]:
-    """List the headings. A comment in a block of code is none."""
-    fences = [number for number, line in enumerate(lines) if _FENCE.fullmatch(line)]
-    # A block that is never closed must not swallow the answers after it.
-    code = {line for start, end in zip(fences[::2], fences[1::2], strict=False) for line in range(start, end + 1)}
+def _code_lines(lines: Sequence[str], form: Form) -> set[int]:
+    """Find the blocks of code, whose comments are no headings. One that is never closed ends at the next answer."""
+    asked_for = {f"## {question}" for question in form.written}
+    code: set[int] = set()
+    start = None
     for number, line in enumerate(lines):
-        if number in code or not line.strip() or len(line) > _LONGEST_HEADING:
+        if line.strip() in asked_for:
+            start = None
+        elif _FENCE.fullmatch(line):
+            code.update(() if start is None else range(start, number + 1))
+            start = number if start is None else None
+    return code
+
+
+def _headings(lines: Sequence[str], form: Form) -> Iterator[Heading]:
+    code = _code_lines(lines, form)
+    for number, line in enumerate(lines):
+        if number in code or not line.strip():
             continue
         below = lines[number + 1] if number + 1 < len(lines) else ""
         if hashes := _HASHES.match(line):
@@ -49,62 +64,96 @@ def _headings(lines: Sequence[str]) -> Iterator[Heading]:
             yield Heading(number, number + 1, _BOLD_LEVEL, _unstyled(bold[2]))
 
 
+class Closeness(IntEnum):
+    """The ways in which a heading can name a question, in the order of preference."""
+
+    EXACT = 0
+    EQUIVALENT = 1
+    DECORATED = 2
+    """As in "Question 2: why (3 points)"."""
+    TITLE = 3
+    FIRST_WORD = 4
+
+
+class Claim(NamedTuple):
+    heading: Heading
+    question: str
+    closeness: Closeness
+
+
 def _ranks(text: str, form: Form) -> list[list[str]]:
-    """List the questions that a heading could name, from the closest way of naming one to the loosest."""
+    """List the questions that a heading could name, for each degree of closeness."""
     unled = text[lead.end() :] if (lead := _LEAD.match(text)) else text
     unnumbered = unled[numbering.end() :] if (numbering := _NUMBERING.match(unled)) else unled
-    # "Question 2: why (3 points)" may name the question 2, q2 or why.
-    forms = [text, unled, unnumbered, f"q{unled}" if lead else text]
-    parts = [_PART_END.split(form_of_it, maxsplit=1)[0].strip() for form_of_it in forms]
-    first_words = [form_of_it.split()[0] for form_of_it in forms if form_of_it.split()]
+    # "Question 2: why" may name the question 2, q2 or why.
+    wordings = [text, unled, unnumbered, f"q{unled}" if lead else text]
+    parts = [_PART_END.split(wording, maxsplit=1)[0].strip() for wording in wordings]
+    first_words = [wording.split()[0] for wording in wordings if wording.split()]
 
-    def named(words: list[str]) -> list[str]:
-        found = (next(filter(None, form.questions.ranks(word)), []) for word in words if word)
-        return list(dict.fromkeys(name for names in found for name in names))
+    def named(words: list[str], names: Names = form.questions) -> list[str]:
+        return list(dict.fromkeys(name for word in words if word for name in names.closest(word)))
 
-    keys = set(map(name_key, (*forms, *parts)))
-    titled = [name for name, title in form.titles.items() if title and name_key(title) in keys]
-    return [form.questions.ranks(text)[0], named([text]), named(parts), titled, named(first_words)]
+    exact = form.questions.ranks(text)[0]
+    return [exact, named([text]), named(parts), named([*wordings, *parts], form.titles), named(first_words)]
 
 
-def _claims(headings: Sequence[Heading], form: Form, answers: Answers, file: str) -> dict[Heading, str]:
-    """Give each question the headings that name it most closely. Any other is the student's own, within an answer."""
-    named: dict[Heading, tuple[int, str]] = {}
+def _claims(headings: Sequence[Heading], form: Form, answers: Answers, file: str) -> Iterator[Claim]:
     for heading in headings:
-        ranks = _ranks(heading.text, form)
+        ranks = _ranks(heading.text[:_LONGEST_NAME], form)
         try:
-            question = choose(ranks, lambda names, text=heading.text: ambiguous_name(text, names))  # type: ignore[misc]
+            question = choose(ranks, partial(ambiguous_name, heading.text))
         except UnreadableError as error:
             answers.note(error.code, error.message, "Head each answer with its id alone.", file, heading.line + 1)
             continue
         if question is not None:
-            named[heading] = next(rank for rank, names in enumerate(ranks) if names), question
-    closest: dict[str, int] = {}
-    for rank, question in named.values():
-        closest[question] = min(rank, closest.get(question, rank))
-    return {heading: question for heading, (rank, question) in named.items() if rank == closest[question]}
+            yield Claim(heading, question, next(closeness for closeness in Closeness if ranks[closeness]))
+
+
+def _starts_an_answer(claim: Claim, current: Claim | None, rivals: Sequence[Claim]) -> bool:
+    """Tell a heading that starts an answer from the student's own. `rivals` are the others for the same question."""
+    level, closeness = claim.heading.level, claim.closeness
+    if closeness == Closeness.FIRST_WORD and (level == _BOLD_LEVEL or any(r.closeness < closeness for r in rivals)):
+        return False
+    if current is None:
+        return True
+    if level <= current.heading.level:
+        return not any(rival.closeness < closeness and rival.heading.level <= level for rival in rivals)
+    # A deeper heading belongs to the answer above it, unless it is the only one to bear a question's id.
+    has_own_heading = any(r.heading.level < level and r.closeness < Closeness.FIRST_WORD for r in rivals)
+    return closeness <= Closeness.EQUIVALENT and claim.question != current.question and not has_own_heading
+
+
+def _text(claim: Claim, body: Sequence[str]) -> str:
+    """Give an answer. It may begin in the heading itself, as in "## why: Because it is rare."."""
+    text, heading = "\n".join(body), claim.heading.text
+    has_more = claim.closeness in (Closeness.DECORATED, Closeness.FIRST_WORD) and len(heading.split()) > 2
+    is_sentence = heading.endswith((".", "!")) or (not text.strip() and len(heading.split()) > 5)
+    return f"{heading}\n{text}" if has_more and is_sentence else text
 
 
 def read_markdown(text: str, form: Form, answers: Answers, file: str) -> None:
-    lines = re.split(r"\r\n?|\n", text)
-    headings, written = list(_headings(lines)), form.written
-    claims = _claims(headings, form, answers, file)
-    starts = [heading for heading, question in claims.items() if question in written]
-    ends = [heading.line for heading in starts[1:]] + [len(lines)]
-    for heading, end in zip(starts, ends, strict=False):
-        ((name, blank),) = form.blanks[claims[heading]].items()
-        answers.put(claims[heading], name, "\n".join(lines[heading.end : end]), blank, file)
-    for heading, question in claims.items():
-        if (
-            question in form.blanks
-            and question not in written
-            and not answers.values.get(question)
-            and (not starts or heading.level <= starts[0].level)
-        ):
+    lines, written = re.split(r"\r\n?|\n", text), form.written
+    headings = list(islice(_headings(lines, form), limits.HEADINGS + 1))
+    limits.enforce(len(headings), limits.HEADINGS, "headings")
+    claims = list(_claims(headings, form, answers, file))
+    starts: list[Claim] = []
+    for claim in (claim for claim in claims if claim.question in written):
+        rivals = [other for other in claims if other.question == claim.question and other is not claim]
+        if _starts_an_answer(claim, starts[-1] if starts else None, rivals):
+            starts.append(claim)
+    ends = [claim.heading.line for claim in starts[1:]] + [len(lines)]
+    for claim, end in zip(starts, ends, strict=False):
+        ((name, blank),) = form.blanks[claim.question].items()
+        answers.put(claim.question, name, _text(claim, lines[claim.heading.end : end]), blank, file)
+    top_level = starts[0].heading.level if starts else _BOLD_LEVEL
+    for heading, question, closeness in claims:
+        is_misplaced = question in form.blanks and question not in written and not answers.values.get(question)
+        if is_misplaced and heading.level <= top_level and closeness < Closeness.FIRST_WORD:
             message = f"{question} is not a written answer."
             answers.note("not-prose", message, "Answer it in answers.json.", file, heading.line + 1)
     if blank_questions := [question for question in written if not answers.values.get(question)]:
-        _note_unplaced(lines, [h for h in headings if h not in claims], starts, blank_questions, answers, file)
+        used = [claim.heading for claim in starts]
+        _note_unplaced(lines, [h for h in headings if h not in used], used, blank_questions, answers, file)
 
 
 def _note_unplaced(
