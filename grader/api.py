@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +28,7 @@ from grader.reading.finding_files import named_like
 from grader.reading.merging import merge_answers
 from grader.reading.submission import ANSWERS, WRITTEN
 from grader.render.formats import render
-from grader.writing import write_whole
+from grader.writing import backup_name, write_whole
 
 if TYPE_CHECKING:
     from grader.reading.predictions import Request
@@ -238,8 +237,7 @@ def save(
             del files[request.file]
             print(f"{request.file} was left as it is, since the new one cannot be used. {fault}", file=sys.stderr)
     if drops_text and (folder / ANSWERS).is_file():
-        backup = next(name for number in count(1) if not (name := folder / f"{ANSWERS}.{number}.bak").exists())
-        backups[backup] = (folder / ANSWERS).read_bytes()
+        backups[backup_name(folder / ANSWERS)] = (folder / ANSWERS).read_bytes()
     write_whole(backups | {folder / name: content for name, content in files.items()})
     for backup in backups:
         print(f"Not all of the text in {ANSWERS} could be merged, so it was kept as {backup}.", file=sys.stderr)

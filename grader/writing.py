@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from grader.model.errors import UsageError
@@ -34,6 +35,11 @@ def write_whole(files: Mapping[Path, bytes]) -> None:
         for draft in drafts.values():
             if draft.exists():
                 draft.unlink()
+
+
+def backup_name(path: Path) -> Path:
+    """Give a free name under which to keep a file that is about to be replaced."""
+    return next(name for number in count(1) if not (name := path.with_name(f"{path.name}.{number}.bak")).exists())
 
 
 def write_new(folder: Path, files: Mapping[str, bytes]) -> list[str]:

@@ -36,6 +36,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply({"errors": [{"message": "Invalid access token."}]}, 401, **{"WWW-Authenticate": "Bearer"})
         if fault in (403, 429, 500):
             return self.reply(b"Internal error" if fault == 500 else b"403 Forbidden (Rate Limit Exceeded)", fault)
+        if self.command == "PUT" and canvas.settings.get("moderated_grading") and b"posted_grade" in body:
+            return self.reply({"status": "unauthorized"}, 401)
         if fault == "hang":
             return threading.Event().wait(1)
         if fault == "drop before":
@@ -49,6 +51,7 @@ class Handler(BaseHTTPRequestHandler):
 class Canvas:
     def __init__(self):
         self.submissions, self.files, self.uploads, self.tokens_at_storage, self.faults = {}, {}, [], [], []
+        self.settings = {}
         self.api, self.storage = (ThreadingHTTPServer(("127.0.0.1", 0), Handler) for _ in range(2))
         self.url, self.storage_url = (f"http://127.0.0.1:{server.server_port}" for server in (self.api, self.storage))
         for server in (self.api, self.storage):
@@ -110,13 +113,19 @@ class Canvas:
             "name": "Lab",
             "points_possible": 30,
             "post_manually": True,
+            **self.settings,
         }, {}
 
     def edit(self, submission, form):
-        score = float(form["submission[posted_grade]"][0])
-        for other in self.submissions.values():
-            if other is submission or (submission["group"]["id"] and other["group"] == submission["group"]):
-                other |= {"entered_score": score, "score": score * 0.9}  # Canvas's own late policy.
+        """As Canvas does: a grade goes to the whole group, and a comment sent with it to the member of lowest id."""
+        if "submission[posted_grade]" in form:
+            score, group = float(form["submission[posted_grade]"][0]), submission["group"]["id"]
+            members = [each for each in self.submissions.values() if group and each["group"]["id"] == group]
+            if self.settings.get("grade_group_students_individually") or not members:
+                members = [submission]
+            for member in members:
+                member |= {"entered_score": score, "score": score * 0.9}  # Canvas's own late policy.
+            submission = min(members, key=lambda member: member["user_id"])
         if "comment[text_comment]" in form:
             comments = submission["submission_comments"]
             comments.append(

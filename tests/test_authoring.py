@@ -244,10 +244,10 @@ def test_variants_from_release_to_batch():
     assert codes(grader.grade("mine", "class/s3", course="c", student="s3")) == ["other-variant"]
     write(".", {f"renamed/x{student}.json": tree(f"class/{student}")["answers.json"] for student in ("s1", "s2")})
     assert "variants that this run does not know" in cli(
-        "batch", "mine", "renamed", "--course", "c", "--out", "out", code=2
+        "batch", "mine", "renamed", "--course", "c", "--out", "other", code=2
     )
     assert "--student" in cli("start", "mine", "--course", "c", code=2)
-    assert "cannot mark variants" in cli("package", "prairielearn", "mine", "--course", "c", "--out", "p", code=2)
+    assert "cannot mark variants" in cli("package", "autolab", "mine", "--course", "c", "--out", "p", code=2)
 
 
 def test_a_variant_of_a_file_is_a_sample_that_keeps_each_rows_split():

@@ -69,7 +69,8 @@ def test_markers_files_merge_and_conflicts_are_held(marked):
     cli(*BATCH)
     assert results() == {"007": ("pending", "1"), "7": ("graded", "3")}
     assert [row["message"] for row in attention("marks")] == [
-        "Markers differ on 06.1: 1 in marks-a.csv, row 3 and 2 in marks-b.xlsx, row 3."
+        "Markers differ on 06.1: 1 in marks-a.csv, row 3 and 2 in marks-b.xlsx, row 3. "
+        "To settle it, add a row for this student with the points that count, and no key."
     ]
 
 

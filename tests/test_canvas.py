@@ -105,3 +105,34 @@ def test_the_token_is_never_printed_or_sent_unencrypted(canvas, monkeypatch):
     assert "https://" in cli(*PULL, "--url", canvas.url.replace("http:", "ftp:"), code=2)
     monkeypatch.delenv("CANVAS_TOKEN")
     assert "CANVAS_TOKEN" in cli(*PULL, code=2)
+
+
+def test_each_member_of_a_group_gets_their_own_page_once(canvas):
+    cli(*PULL), cli(*BATCH), cli(*PUSH, "--yes"), cli(*PUSH, "--yes")
+    for user in (4, 5):
+        (comment,) = canvas.submissions[user]["submission_comments"]
+        assert Path(f"out/feedback/{user}.html").read_bytes() in canvas.uploads[int(comment["files"][0]) - 1]
+
+
+def test_one_members_override_is_not_spread_over_the_group(canvas):
+    cli(*PULL), cli(*BATCH)
+    Path("out/marks-2.csv").write_text("student,question,points,comment\n5,total,-7,Took no part\n")
+    cli(*BATCH)
+    assert "marks differ" in cli(*PUSH, "--yes") and (state(canvas)[4], state(canvas)[5]) == ((None, 0), (None, 0))
+    canvas.settings["grade_group_students_individually"] = True
+    cli(*PUSH, "--yes")
+    assert (state(canvas)[4], state(canvas)[5]) == ((27, 1), (20, 1))
+
+
+def test_a_moderated_assignment_is_refused_before_any_page_goes_up(canvas):
+    cli(*PULL), cli(*BATCH)
+    canvas.settings["moderated_grading"] = True
+    assert "moderated" in cli(*PUSH, "--yes", code=2) and not canvas.uploads
+
+
+def test_a_text_entry_is_read_and_a_link_is_held(canvas):
+    body = "<p>" + FINISHED.decode().replace(", ", ",</p><p>&nbsp;").replace('"', "&quot;") + "</p>"
+    canvas.submissions[1] |= {"attachments": [], "submission_type": "online_text_entry", "body": body}
+    canvas.submissions[2] |= {"attachments": [], "submission_type": "online_url", "url": "https://example.org/mine"}
+    cli(*PULL), cli(*BATCH), cli(*PUSH, "--yes")
+    assert (state(canvas)[1], state(canvas)[2]) == ((27, 1), (None, 0))

@@ -96,7 +96,7 @@ def test_gradescope(packaged, report):
     packaged("gradescope", "autograder/source")
     assert {"setup.sh", "run_autograder"} <= set(os.listdir("autograder/source"))
     results = gradescope(work())
-    assert results["score"] == report.score == pytest.approx(sum(test.get("score", 0) for test in results["tests"]))
+    assert "score" not in results and report.score == pytest.approx(sum(test["score"] for test in results["tests"]))
     assert (results["output_format"], results["test_output_format"], results["leaderboard"]) == ("text", "text", [])
     seen = {
         when: [test for test in results["tests"] if test["visibility"] == when]
@@ -109,9 +109,8 @@ def test_gradescope(packaged, report):
         and "expected" not in str(seen["visible"])
         and "expected" in str(seen["after_published"])
     )
-    assert report.flags[0].message in " ".join(seen["hidden"][0]["output"].split()) and "chance of such" not in str(
-        [seen["visible"], seen["after_published"]]
-    )
+    assert not seen["hidden"] and "chance of such" not in str(results) and results["stdout_visibility"] == "hidden"
+    assert report.flags[0].message in " ".join(run("bash", "run_autograder", cwd="autograder").split())
     assert not re.search("pandas|scikit|jinja", Path("autograder/source/requirements.txt").read_text())
 
 
@@ -190,6 +189,9 @@ def test_autolab(packaged):
         assert json.loads(lines[-1]) == {"scores": {"Autograded": score}} and not any(
             line.startswith("{") for line in lines[:-1]
         )
+    no_python = run("make", GRADER_VENV="nowhere")
+    assert json.loads(no_python.splitlines()[-1]) == {"scores": {"Autograded": None}}
+    assert "setup.sh" in Path("Dockerfile").read_text()
 
 
 def vpl(files):
@@ -202,7 +204,7 @@ def vpl(files):
         },
     )
     run("bash", "vpl_evaluate.sh")
-    os.remove("grader.pyz")  # As VPL does with the staff's files.
+    os.remove("grader.bin")  # As VPL does with the staff's files.
     return run("./vpl_execution").splitlines()
 
 
@@ -213,7 +215,7 @@ def test_moodle_vpl(packaged):
     assert all(line.startswith("Comment :=>>") and line.count(":=>>") == 1 and "--|>" not in line for line in comments)
     packaged("moodle-vpl", ".")
     assert [
-        "gave no grade" in line for line in vpl({"grader.pyz": zipped({"__main__.py": "print('Grade :=>> 100')"})})
+        "gave no grade" in line for line in vpl({"grader.bin": zipped({"__main__.py": "print('Grade :=>> 100')"})})
     ] == [True]
 
 
@@ -252,6 +254,19 @@ def test_our_own_failure_is_never_a_zero(monkeypatch, tmp_path):
     assert "ZeroDivisionError" in hook("gradescope", 3) and not Path("results/results.json").exists()
     hook("prairielearn", 0)
     assert json.loads(Path("results/results.json").read_text())["gradable"] is False
-    assert hook("autolab", 3).splitlines()[-1] == '{"scores": {}}'
+    assert json.loads(hook("autolab", 0).splitlines()[-1]) == {"scores": {"Autograded": None}}
     assert "Grade" not in hook("moodle-vpl", 3)
     assert hook("github", 3).startswith("::error::") and "The grader failed" in Path("summary").read_text()
+
+
+def test_prairielearn_marks_variants_and_takes_partial_work():
+    counts = {"counts": {"tp": 80, "fp": 60, "fn": 20, "tn": 340}}
+    course(counts, {"kind": "metrics", "ask": ["rows"]}, rubric={"secret": "x" * 20}, variants=True, folder=".")
+    cli("package", "prairielearn", "a", "--out", "grade")
+    assert ' optional-file-names="answers.json"' in Path("grade/question.html").read_text()
+    server, rows = {}, grader.grade("a", answers={}, student="s2@example.edu").questions[0].fields[0].expected
+    exec(Path("grade/server.py").read_text(), server)
+    for user, score in (({"uid": "s2@example.edu", "uin": None}, 1), ({"uid": "s1@example.edu"}, 0), (None, None)):
+        server["generate"](data := {"options": {"user": user}, "params": {}})
+        write("grade", {"data/data.json": data})
+        assert prairielearn({"answers.json": {"q": rows}}).get("score") == score

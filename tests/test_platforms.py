@@ -363,3 +363,73 @@ def test_numbers_in_a_canvas_file_name_or_group_name(others):
     write("d", {"a_4021_880123_20271234_answers.json": "{}", "team_3_4022_880124_answers.json": "{}", **others})
     cli("batch", "a", "d", "--out", "out")
     assert list(grades()) == ["4021", "4022", "4023"][: 2 + len(others)]
+
+
+def one_mark_each(files, rows, *options, code=0, zone="America/New_York"):
+    """Run a small download with every option that lets marks through, and give the output and the gradebook."""
+    set_up(zone), write("d", files), save("roster.csv", rows)
+    batch = ("batch", "a", "d", "--roster", "roster.csv", "--out", "out", "--missing-as-zero", "--auto-only")
+    output = " ".join(cli(*batch, *options, code=code).split())
+    return output, [] if code else [list(row.values()) for row in read_csv("out/gradebook.csv")]
+
+
+WORK = json.dumps({"q": {"tp": 8, "fp": 6}})
+PEOPLE = ["Case, İpek", "शर्मा, प्रिया", "Sample, Bo"]
+CANVAS = [["Student", "ID", "Section", "A (7)"], *([name, 4001 + n, "X", ""] for n, name in enumerate(PEOPLE))]
+
+
+def test_canvas_keeps_combining_marks_and_sends_text_entries():
+    page = f"<!DOCTYPE html><title>A</title><body><h1>A: {{x}}</h1><div><p>{WORK.replace(' ', '&nbsp;')}</p></div>"
+    files = {"casei̇pek_4001_901_answers.json": WORK, "शर्माप्रिया_4002_902_answers.json": WORK}
+    assert [row[-1] for row in one_mark_each(files | {"samplebo_4003_text.html": page}, CANVAS)[1]] == ["2"] * 3
+
+
+def test_a_canvas_download_by_group_needs_its_groups():
+    files = {"group11_4001_901_answers.json": WORK}
+    output, book = one_mark_each(files, CANVAS)
+    assert "--groups" in output and not book
+    save("groups.csv", [["student", "group"], [4001, "Group #1.1"], [4002, "Group #1.1"], [4003, "Group 11"]])
+    assert [row[-1] for row in one_mark_each(files, CANVAS, "--groups", "groups.csv")[1]] == ["2", "2", "0"]
+
+
+def test_an_anonymous_canvas_download_gets_advice_that_can_be_followed():
+    output, book = one_mark_each({"LATE_anon_k7Rz2_901_answers.json": WORK}, CANVAS)
+    assert "is anonymous" in output and "Download ID" not in output and not book
+
+
+def test_a_german_moodle_worksheet_a_draft_and_a_time_that_cannot_be_read():
+    header = ["ID", "Vollständiger Name", "Status", "Bewertung", "Bestwertung", "Zuletzt geändert (Abgabe)", "Feedback"]
+    rows = [
+        ["Teilnehmer/in51", "Test Case", "Entwurf (nicht abgegeben)", "", "3,00", "2027-03-01 10:15", ""],
+        ["Teilnehmer/in52", "Other Case", "Zur Bewertung abgegeben", "", "3,00", "Montag, 1. März 2027, 10:15", ""],
+        ["Teilnehmer/in53", "Third Case", "Zur Bewertung abgegeben", "", "3,00", "2027-03-01 10:15", ""],
+    ]
+    files = {f"{row[1]}_{row[0][-2:]}_assignsubmission_file/answers.json": WORK for row in rows[:2]}
+    output, book = one_mark_each(files, [header, *rows], "--column", "Bewertung")
+    assert [(row[0], row[3]) for row in book] == [("Teilnehmer/in51", "2")]
+    assert [[row["who"] for row in attention(topic)] for topic in ("draft", "late", "identity")] == [
+        ["51"],
+        ["52"],
+        ["53"],
+    ]
+    assert "worksheet first" in output and "override box" in output
+    assert len(zipfile.ZipFile("out/moodle-feedback.zip").namelist()) == 1
+
+
+def test_a_blackboard_percentage_column_is_not_given_points():
+    files = {"L_u1_attempt_2027-03-01-10-00-00_answers.json": WORK}
+    assert (
+        "primary display"
+        in one_mark_each(files, [["Username", "A [Total Pts: 3 Percentage] |7"], ["u1", ""]], code=2)[0]
+    )
+    rows = [["Username", "A [Total Pts: 100 Percentage] |7"], ["u1", ""]]
+    assert one_mark_each(files, rows, "--scale")[1] == [["u1", "66.67"]]
+
+
+@pytest.mark.parametrize(
+    "name", [" - Anne-Li Case - ", " - Anne-Li Case- ", "-Anne-Li Case-", " - u1 - Anne-Li Case- "]
+)
+def test_brightspace_sites_differ_in_their_spaces(name):
+    rows = [["Username", "Last Name", "First Name", "A Points Grade", "End-of-Line Indicator"]]
+    files = {f"31-8{name}Mar 1, 2027 515 PM - answers.json": WORK}
+    assert one_mark_each(files, [*rows, ["#u1", "Case", "Anne-Li", "", "#"]])[1] == [["#u1", "2", "#"]]

@@ -32,7 +32,7 @@ def before():
 
 @pytest.mark.parametrize("method", ["fork", "spawn"] if sys.platform == "linux" else ["spawn"])
 def test_one_job_or_two_gives_the_same_bytes(method, monkeypatch):
-    monkeypatch.setattr("grader.classroom.workers.START_METHOD", method)
+    monkeypatch.setattr("grader.batch.workers.START_METHOD", method)
     for jobs in "12":
         cli("batch", "late-jobs", EXAMPLES / "late-jobs", "--out", jobs, "--jobs", jobs)
     assert tree("1") == tree("2") and len(tree("1")) > 10
@@ -88,7 +88,7 @@ def test_a_file_that_excel_has_locked(before, name, monkeypatch):
 
 def test_marks_saved_during_a_run_are_not_overwritten(before, monkeypatch):
     saved = before["marks.csv"].replace(b",2,", b",3,")
-    monkeypatch.setattr("grader.classroom.page.class_page", lambda _: str(Path("out/marks.csv").write_bytes(saved)))
+    monkeypatch.setattr("grader.batch.page.class_page", lambda _: str(Path("out/marks.csv").write_bytes(saved)))
     assert "Run again" in cli(*BATCH, code=2)
     assert outputs() == before | {"marks.csv": saved}
 

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from grader.authoring.copying import new_secret
 from grader.authoring.inspection import SORTED, strength_of
 from grader.authoring.reference import MODELS, Trainer, read_frame
-from grader.classroom.roster import staff_table
+from grader.batch.roster import staff_table
 from grader.course.complaints import blaming
 from grader.course.datasets import REFERENCE, TRUTH
 from grader.course.tables import as_csv, column

@@ -9,8 +9,8 @@ import tomlkit
 from grader.authoring import bundling
 from grader.authoring.notebook import notebook
 from grader.authoring.starter import student_files
-from grader.classroom import workers
-from grader.classroom.spreadsheet import file_names
+from grader.batch import workers
+from grader.batch.spreadsheet import file_names
 from grader.course.assignment import Assignment, Plan, load
 from grader.course.folder import Course
 from grader.course.sources import Source

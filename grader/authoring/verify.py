@@ -36,7 +36,9 @@ class Verification:
     def lines(self) -> Iterator[Line]:
         plan = self.plan
         automatic = sum(
-            plan.markings[name].points for name, question in plan.questions.items() if question.kind != "text"
+            plan.markings[name].points
+            for name, question in plan.questions.items()
+            if question.kind != "text" and not plan.markings[name].bonus
         )
         yield Line(
             f"{plan.id}: {'sound' if self.is_sound else 'NOT sound'}", "bold green" if self.is_sound else "bold red"

@@ -1,1 +1,1 @@
-"""A whole class: downloads, markers, gradebooks and analysis."""
+"""Class policy: whose work is whose, manual marks, what is final, and analysis. Nothing here touches a file."""

@@ -38,7 +38,7 @@ class Analysis:
         self._standings = defaultdict[str, list[tuple[str, Standing]]](list)
 
     def add(self, student: str, digest: Digest) -> None:
-        if digest.status not in ("graded", "pending") or digest.score is None or not digest.scores:
+        if digest.status not in ("graded", "pending") or digest.score is None or not digest.is_read:
             return
         self.totals.append(digest.score)
         self._scores.append(digest.scores)

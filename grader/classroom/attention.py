@@ -3,20 +3,38 @@
 from typing import Literal, NamedTuple, get_args
 
 Topic = Literal[
-    "error", "identity", "marks", "stray", "attempt", "unreadable", "key", "flag", "similar", "late", "gradebook"
+    "error",
+    "identity",
+    "marks",
+    "unread",
+    "extension",
+    "stray",
+    "attempt",
+    "draft",
+    "unreadable",
+    "key",
+    "flag",
+    "similar",
+    "late",
+    "scaled",
+    "gradebook",
 ]
 HEADINGS: dict[Topic, str] = {
     "error": "The grader failed",
     "identity": "Submissions whose owner is in doubt",
-    "marks": "Marks that were not applied",
+    "marks": "Entries in marks sheets",
+    "unread": "Unread work that could raise a mark",
+    "extension": "Extensions under an unknown id",
     "stray": "Files that belong to nobody",
     "attempt": "Files left in an earlier attempt",
+    "draft": "Drafts that were never submitted",
     "unreadable": "Files that could not be used",
     "key": "Questions to check",
     "flag": "Flags",
     "similar": "Work in common",
     "late": "Lateness that was not deducted",
-    "gradebook": "Left as they were in the gradebook",
+    "scaled": "Marks that were scaled",
+    "gradebook": "The gradebook",
 }
 
 
@@ -24,7 +42,8 @@ class Concern(NamedTuple):
     topic: Topic
     who: str
     message: str
+    holds_mark: bool = False
 
 
 def by_urgency(concerns: list[Concern]) -> list[Concern]:
-    return sorted(concerns, key=lambda concern: get_args(Topic).index(concern.topic))
+    return sorted(concerns, key=lambda concern: (get_args(Topic).index(concern.topic), not concern.holds_mark))

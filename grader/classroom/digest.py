@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from grader.classroom.marks import answer_hash
-from grader.model.report import WRONG, FieldResult, Flag, Lateness, Report, ReportStatus, Standing
+from grader.classroom.marks import Settlement, answer_hash
+from grader.model.report import WRONG, FieldResult, Flag, Hold, Lateness, QuestionResult, Report, ReportStatus, Standing
 from grader.model.text import show
 from grader.render.wording import place
 
@@ -33,11 +33,22 @@ class Digest(NamedTuple):
     trouble: str
     """Why the submission, or a file of it, could not be marked."""
     predictions: str | None
+    is_read: bool
+    """Whether anything could be read, or a person has marked it."""
+    holds: tuple[Hold, ...]
+    lapsed: tuple[str, ...]
+    scaled: tuple[tuple[str, float], ...]
+
+
+def _awaits_a_reader(report: Report) -> bool:
+    return any(hold.topic == "unread" for hold in report.holds) and not report.doubts[0].questions
 
 
 def _trouble(report: Report, fields: list[FieldResult]) -> str:
     if report.error:
         return report.error
+    if _awaits_a_reader(report):
+        return ""  # The hold says it.
     if report.status == "invalid" or (
         report.findings and any(field.status in ("blocked", "unreadable") for field in fields)
     ):
@@ -46,7 +57,19 @@ def _trouble(report: Report, fields: list[FieldResult]) -> str:
     return ""
 
 
-def digest(report: Report) -> Digest:
+def _for_a_marker(question: QuestionResult, report: Report) -> str:
+    """Give a written answer or, where it is blank, the unread work that may hold it."""
+    field = question.fields[0]
+    if question.kind != "text" or not question.max_score:
+        return ""
+    if field.given and field.status != "unreadable":
+        return str(field.given)
+    is_held = any(hold.topic == "unread" for hold in report.holds)
+    doubts = [doubt.message for doubt in report.doubts if question.id in doubt.questions]
+    return f"[{doubts[0]}]" if doubts and is_held else ""
+
+
+def digest(report: Report, settlement: Settlement) -> Digest:
     questions = report.questions
     faulty = [(question, field) for question in questions for field in question.fields if field.status in WRONG]
     return Digest(
@@ -59,11 +82,7 @@ def digest(report: Report) -> Digest:
             for question, field in faulty
             if field.status in ("incorrect", "partial") and field.given is not None and question.kind != "text"
         ),
-        tuple(
-            (q.id, answer_hash(q), str(q.fields[0].given))
-            for q in questions
-            if q.kind == "text" and q.fields[0].given and q.fields[0].status != "unreadable"
-        ),
+        tuple((q.id, answer_hash(q, report), text) for q in questions if (text := _for_a_marker(q, report))),
         tuple(
             (
                 q.id,
@@ -81,4 +100,8 @@ def digest(report: Report) -> Digest:
         report.lateness,
         _trouble(report, [field for _, field in faulty]),
         report.hashes.scores,
+        not _awaits_a_reader(report),
+        report.holds,
+        tuple(settlement.lapsed),
+        tuple(settlement.scaled),
     )

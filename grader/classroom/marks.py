@@ -1,178 +1,197 @@
-"""Reads what markers typed, in `marks.csv` and any other `marks*` file, and settles it for each submission."""
+"""Settles what people entered about one student into manual marks. Whatever cannot be settled holds the mark."""
 
 import hashlib
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
-from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from grader.classroom.attention import Concern
-from grader.classroom.matching import Entry
-from grader.classroom.roster import staff_table
-from grader.course.assignment import Plan
-from grader.engine.adjustments import Mark
-from grader.model.errors import UnreadableError, UsageError
-from grader.model.report import QuestionResult
-from grader.model.text import excerpt, fold, listed, points, printable
-from grader.reading.numbers import parse_number
+from grader.engine.finalising import ManualMark
+from grader.model.report import Adjustment, Hold, QuestionResult, Report
+from grader.model.text import listed, points, printable
 
-MARKS = "marks.csv"
-COLUMNS = ("student", "question", "points", "comment", "max_points", "answer", "guide", "key")
+Scope = Literal["answer", "student", "group", "everyone"]
+"""What an entry is about. A marker marks an `answer`, for all who handed it in. The others are the instructor's
+decisions, which outlast a resubmission."""
 
 
-class Typed(NamedTuple):
-    """A row in which a marker typed something."""
+class Situation(NamedTuple):
+    """How a question stood when a decision about it was made."""
 
-    where: str
-    points: str
-    comment: str
+    automatic_share: float
     answer: str
-    """The hash of the answer that was marked. Empty in a row that the marker added."""
+    """The hash of a written answer, and otherwise empty."""
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+@dataclass(frozen=True)
+class MarkerEntry:
+    """One thing that a person entered, however it was stored."""
 
+    source: str
+    """Where it is, for a message."""
+    scope: Scope
+    question: str | None
+    """`None` for points that are added to the total, or taken from it."""
+    points: float | None
+    out_of: float
+    """What the question was worth to the person who gave the points."""
+    comment: str = ""
+    answer: str = ""
+    """The hash of the answer that was marked, where the scope is `answer`."""
+    situation: Situation | None = None
+    sheet: str = ""
+    """Entries in different sheets may be copies of one another."""
 
-def answer_hash(result: QuestionResult) -> str:
-    return _digest(" ".join(printable(str(result.fields[0].given)).split()))
-
-
-def row_key(student: str, question: str, answer: str = "") -> str:
-    """Tie a row to its student, question and answer in a form that Excel leaves alone, unlike 007 or 06.10."""
-    return f"k{_digest(f'{student} {question}')}-{answer}"
-
-
-def _as_excel_would(text: str) -> str:
-    text = fold(text).removeprefix("'")
-    return f"{float(text.replace(',', '.')):.15g}" if re.fullmatch(r"\d{1,30}([.,]\d*)?", text) else text
-
-
-class _Names:
-    """Finds a student or a question from what is in a cell, even after Excel has reformatted it."""
-
-    def __init__(self, names: Iterable[tuple[str, str]]) -> None:
-        self._spellings: dict[str, tuple[tuple[str, str], ...]] = {}
-        for pair in names:
-            loose = _as_excel_would(pair[0])
-            self._spellings[loose] = (*self._spellings.get(loose, ()), pair)
-
-    def possible(self, cell: str) -> set[str]:
-        return {name for _, name in self._spellings.get(_as_excel_would(cell), ())}
-
-    def find(self, cell: str) -> str:
-        found = {name for spelling, name in self._spellings.get(_as_excel_would(cell), ()) if spelling == cell}
-        found = {cell} if cell in found else found or self.possible(cell)
-        return next(iter(found)) if len(found) == 1 else ""
+    @property
+    def share(self) -> float:
+        return (self.points or 0) / self.out_of if self.out_of else 0
 
 
 @dataclass
-class Marks:
-    typed: dict[str, dict[str, list[Typed]]] = field(default_factory=dict)
-    """By the submission's first student, and then by question."""
-    listed: set[str] = field(default_factory=set)
-    """The key that each row of `marks.csv` would be given today."""
-    concerns: list[Concern] = field(default_factory=list)
+class Settlement:
+    marks: dict[str, ManualMark] = field(default_factory=dict)
+    adjustments: list[Adjustment] = field(default_factory=list)
+    holds: list[Hold] = field(default_factory=list)
+    seen_to: set[str | None] = field(default_factory=set)
+    """The questions to which a person gave points with this student's work in view, or full marks for everyone."""
+    lapsed: list[str] = field(default_factory=list)
+    scaled: list[tuple[str, float]] = field(default_factory=list)
+    """Each question whose mark was given out of other points than it now has, and those points."""
+
+    def hold(self, message: str) -> None:
+        self.holds.append(Hold(topic="marks", message=message))
 
 
-def marks_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("marks*") if path.suffix.lower() in (".csv", ".xlsx"))
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:
-    """Read the file now, and keep only the columns that count: the answers are most of its size."""
-    table = staff_table(path, set(COLUMNS))
-    try:
-        places = [table.find(name) for name in ("student", "question", "points", "comment", "key")]
-    except UnreadableError as error:
-        raise UsageError(error.located(str(path))) from None
-    if None in places[:3]:
-        raise UsageError(f"{path} must keep its columns student, question and points. Nothing was changed.")
-    columns = [repeat("") if place is None else (cell.as_py() for cell in table.columns[place]) for place in places]
-    return (
-        (f"{path.name}, row {line}", [cell.strip() for cell in cells])
-        for line, *cells in zip(table.lines, *columns, strict=False)
+def answer_hash(result: QuestionResult, report: Report) -> str:
+    """Identify a written answer or, where it is blank, the unread work that a marker would have looked at."""
+    given = result.fields[0].given
+    unread = [doubt.unread for doubt in report.doubts if result.id in doubt.questions]
+    if given is None:
+        return short_hash(unread[0]) if unread else ""
+    return short_hash(" ".join(printable(str(given)).split()))
+
+
+def situation_of(result: QuestionResult, report: Report) -> Situation:
+    automatic = result.override.automatic if result.override else result.score
+    share = automatic / result.max_score if result.max_score else 0
+    return Situation(share, answer_hash(result, report) if result.kind == "text" else "")
+
+
+def _by_share(entries: Iterable[MarkerEntry]) -> list[MarkerEntry]:
+    """Keep one entry for each different mark."""
+    return list({round(entry.share, 6): entry for entry in entries if entry.points is not None}.values())
+
+
+def _cited(entries: Sequence[MarkerEntry]) -> str:
+    return listed(f"{points(entry.points or 0)} in {entry.source}" for entry in entries)
+
+
+def _outgrown(decision: MarkerEntry, now: Situation) -> str:
+    """Say why a decision may no longer be meant: it would cap work that has improved since."""
+    then = decision.situation
+    if then is None or decision.share >= 1:
+        return ""
+    if now.automatic_share > max(decision.share, then.automatic_share) + 1e-6:
+        return "the automatic mark has since risen above it"
+    return "the answer has since changed" if then.answer != now.answer else ""
+
+
+def _choose(
+    entries: Sequence[MarkerEntry], result: QuestionResult, now: Situation, name: str, settlement: Settlement
+) -> MarkerEntry | None:
+    """Pick the entry whose points count: the student's own, else the group's, else the markers'."""
+    personal, of_group, of_answer = (
+        _by_share(entry for entry in entries if entry.scope == scope) for scope in ("student", "group", "answer")
     )
+    decisions = personal or of_group
+    if len(decisions) > 1:
+        settlement.hold(f"Two added rows differ on {result.id}: {_cited(decisions)}. Delete one.")
+    elif decisions:
+        (decision,) = decisions
+        if len(of_answer) == 1 and len(_by_share([*of_answer, decision])) > 1 and not decision.comment:
+            settlement.hold(
+                f"Markers differ on {result.id}: {_cited([*of_answer, decision])}. "
+                "To make the second count, give its reason as the comment."
+            )
+        elif why := _outgrown(decision, now):
+            settlement.hold(
+                f"{decision.source} sets {result.id} to {points(decision.points or 0)}, but {why}. "
+                "Delete that row, or add a word to its comment to keep it."
+            )
+        return decision
+    elif len(of_answer) > 1:
+        settlement.hold(
+            f"Markers differ on {result.id}: {_cited(of_answer)}. "
+            f"To settle it, add a row for {name} with the points that count, and no key."
+        )
+    elif of_answer:
+        return of_answer[0]
+    return None
 
 
-def read_marks(paths: Sequence[Path], plan: Plan, entries: Sequence[Entry]) -> Marks:
-    marks = Marks()
-    if not paths:
-        return marks
-    files = [(path, _rows(path)) for path in paths]
-    aliases = [
-        (key, e.student) for e in entries for key in (e.submission.identities if e.submission else e.people[0].ids)
-    ]
-    students, questions = _Names(aliases), _Names((name, name) for name in plan.questions)
-    written = [name for name, question in plan.questions.items() if question.kind == "text"]
-    by_key = {
-        row_key(key, name): (student, name)
-        for key, student in aliases
-        for name in written
-        if students.find(key) == student
-    }
-    for path, rows in files:
-        for where, (student_cell, question_cell, score, comment, key) in rows:
-            start, dash, answer = key.partition("-")
-            student, question = by_key.get(start + dash, ("", ""))
-            # A marker may copy a row and retype whom it is about. Then the cells hold, and the key does not.
-            if (
-                student not in (students.possible(student_cell) or {student})
-                or question not in (questions.possible(question_cell) or {question})
-                or not student
-            ):
-                student, question, answer = students.find(student_cell), questions.find(question_cell), ""
-            if student and question:
-                if path.name == MARKS:
-                    marks.listed.add(row_key(student, question, answer))
-                if score or comment:
-                    marks.typed.setdefault(student, {}).setdefault(question, []).append(
-                        Typed(where, score, comment, answer)
-                    )
-            elif score or comment:
-                unknown = (
-                    f"the student {excerpt(student_cell)}" if not student else f"the question {excerpt(question_cell)}"
+def _settle_question(
+    entries: Sequence[MarkerEntry], result: QuestionResult, now: Situation, name: str, settlement: Settlement
+) -> None:
+    current = [entry for entry in entries if entry.scope != "answer" or entry.answer == now.answer]
+    own = [entry for entry in current if entry.scope != "everyone"]
+    chosen = _choose(own, result, now, name, settlement) if result.max_score else None
+    is_decided = chosen is not None and chosen.scope != "answer"
+    # The reader sees the comments behind the mark that counts, and none of a marker who was overruled.
+    shown = [entry for entry in own if entry.points is None or (chosen and len(_by_share([entry, chosen])) == 1)]
+    if chosen:
+        settlement.seen_to.add(result.id)
+    elif result.fields[0].status != "pending":
+        settlement.lapsed += [
+            f"{entry.source} marked an answer to {result.id} that is no longer there, so it does not count."
+            for entry in entries
+            if entry not in current and entry.points and result.max_score
+        ]
+    floor = max((entry for entry in current if entry.scope == "everyone"), key=lambda entry: entry.share, default=None)
+    if floor and floor.points is None:
+        shown.append(floor)
+    elif floor and not is_decided:
+        is_waiting = chosen is None and result.fields[0].status == "pending"  # A marker could yet give more.
+        if floor.share > (chosen.share if chosen else now.automatic_share) and (floor.share >= 1 or not is_waiting):
+            chosen, shown = floor, [*shown, floor]
+        if floor.share >= 1:
+            settlement.seen_to.add(result.id)
+    comments = list(dict.fromkeys(entry.comment for entry in shown if entry.comment))
+    if chosen and chosen.points and result.max_score and abs(chosen.out_of - result.max_score) > 1e-4:
+        settlement.scaled.append((result.id, chosen.out_of))
+        comments.append(f"(Given as {points(chosen.points)} of {points(chosen.out_of)}, and scaled.)")
+    if chosen or comments:
+        given = round(chosen.share * result.max_score, 4) if chosen else None
+        settlement.marks[result.id] = ManualMark(given, " ".join(comments))
+
+
+def _adjustments(entries: Sequence[MarkerEntry], settlement: Settlement) -> Iterator[Adjustment]:
+    """Add up the changes to the total. A row that was copied with its sheet counts once."""
+    distinct = list({(entry.scope, entry.points, entry.comment): entry for entry in entries}.values())
+    for place, entry in enumerate(distinct):
+        for other in distinct[:place]:
+            is_alike = entry.points == other.points or entry.comment == other.comment
+            in_one_sheet = {e.sheet for e in entries if (e.points, e.comment) == (entry.points, entry.comment)} & {
+                e.sheet for e in entries if (e.points, e.comment) == (other.points, other.comment)
+            }
+            if is_alike and entry.scope == other.scope and not in_one_sheet:
+                settlement.hold(
+                    f"{_cited([other, entry])} may be one change to the total or two. Delete one, or keep both in "
+                    "one sheet."
                 )
-                marks.concerns.append(Concern("marks", student, f"{where}: {unknown} is unknown or ambiguous."))
-    return marks
+        if entry.scope != "everyone" and entry.points is not None:
+            settlement.seen_to.add(None)
+        yield Adjustment(points=entry.points or 0, comment=entry.comment)
 
 
-def _points(row: Typed, result: QuestionResult) -> float:
-    score, slash, out_of = row.points.partition("/")
-    with suppress(UnreadableError):
-        value = parse_number(score, "decimal")
-        if (
-            value is not None
-            and 0 <= value <= result.max_score
-            and "%" not in score
-            and (not slash or parse_number(out_of, "decimal") == result.max_score)
-        ):
-            if result.kind == "text" or row.comment:
-                return value
-            raise ValueError(f"{row.where}: overriding {result.id} needs a reason in the comment.")
-    raise ValueError(f"{row.where}: {excerpt(row.points)} is not a mark from 0 to {points(result.max_score)}.")
-
-
-def settle(typed: Mapping[str, list[Typed]], results: Sequence[QuestionResult]) -> tuple[dict[str, Mark], list[str]]:
-    """Give the marks to apply, and why any others cannot be. A mark for an answer that has since changed lapses."""
-    marks, problems = {}, []
-    for result in results:
-        rows = [row for row in typed.get(result.id, ()) if row.answer in ("", answer_hash(result))]
-        try:
-            given = {_points(row, result): row.where for row in rows if row.points}
-        except ValueError as error:
-            problems.append(str(error))
-            continue
-        if len(given) > 1:
-            problems.append(
-                f"Markers differ on {result.id}: "
-                f"{listed(f'{points(value)} in {where}' for value, where in given.items())}."
-            )
-        elif rows:
-            marks[result.id] = Mark(
-                next(iter(given), None), " ".join(dict.fromkeys(row.comment for row in rows if row.comment))
-            )
-    return marks, problems
+def settle(entries: Sequence[MarkerEntry], automatic: Report, team: str = "") -> Settlement:
+    """Settle the entries that concern one student. A marker's mark lapses when its answer changes."""
+    settlement = Settlement()
+    for result in automatic.questions if entries else ():
+        if about_it := [entry for entry in entries if entry.question == result.id]:
+            name = f"the group {team}" if team else "this student"
+            _settle_question(about_it, result, situation_of(result, automatic), name, settlement)
+    settlement.adjustments += _adjustments([entry for entry in entries if entry.question is None], settlement)
+    return settlement

@@ -1,18 +1,23 @@
-"""Joins a download with the roster. What is ambiguous is listed, and never guessed."""
+"""Joins downloads with the roster. What is ambiguous is held or listed, and never guessed."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from grader.classroom.attention import Concern
-from grader.classroom.platforms.base import Author, Download, Upload
-from grader.classroom.roster import Person, Roster
+from grader.classroom.directory import Directory, Owners
+from grader.classroom.people import EVERYONE, Author, Download, Person, Upload
+from grader.model.report import Hold
 from grader.model.submission import Submission
 from grader.model.text import excerpt, fold, listed, printable
-from grader.reading.names import name_key
 
-_HOW = 'To settle it, add a column "Download ID" to the roster and put {} in the right row.'
+_HOW = 'add a column "Download ID" to the roster and put {} in the right row.'
+_BY_GROUP = "If the download is by group, pass --groups with each student's group."
+_ANONYMOUS = (
+    "This Canvas assignment is anonymous, so its download has ids that no export has, and Canvas refuses imported "
+    "grades for it. Post its grades in Canvas, which ends the anonymity, and download it again; or enter the marks "
+    "from grades.csv in SpeedGrader."
+)
 
 
 @dataclass(slots=True)
@@ -22,6 +27,9 @@ class Entry:
     people: tuple[Person, ...]
     submission: Submission | None
     team: str = ""
+    """Names the group, in a manual mark that is meant for all of it."""
+    unread_time: str = ""
+    left_behind: tuple[str, ...] = ()
 
     @property
     def student(self) -> str:
@@ -32,73 +40,31 @@ class Entry:
 class Matching:
     entries: list[Entry] = field(default_factory=list)
     concerns: list[Concern] = field(default_factory=list)
-    in_doubt: set[str] = field(default_factory=set)
-    """Students who may own a submission that could not be placed."""
+    holds: defaultdict[str, list[Hold]] = field(default_factory=lambda: defaultdict(list))
+    """By student."""
+    has_unowned_work: bool = False
+    """Whether anything might belong to someone who seems to have handed in nothing."""
+    flags_lateness: bool = False
+    """Whether a platform says by itself which work is late."""
 
-
-def _words(name: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", fold(name)))
-
-
-class _Directory:
-    def __init__(self, roster: Roster, platform: str) -> None:
-        self.platform = platform
-        self.by_id, self.by_group, self.by_download_id = (defaultdict[str, list[Person]](list) for _ in range(3))
-        self.by_name = defaultdict[frozenset[str], list[Person]](list)
-        for person in roster.people:
-            if person.download_id:  # Staff have said which work is theirs, so they match no other.
-                self.by_download_id[fold(person.download_id)].append(person)
-                continue
-            # A platform's own number must not be taken for a student number that happens to equal it.
-            is_internal = platform == roster.platform and platform in ("canvas", "moodle")
-            for key in {fold(key) for key in (person.ids[:1] if is_internal else person.ids)}:
-                self.by_id[key].append(person)
-            self.by_group[name_key(person.group)].append(person)
-            self.by_name[_words(person.name)].append(person)
-
-    def _with_ids(self, ids: Iterable[str]) -> list[Person]:
-        return list(dict.fromkeys(person for key in ids for person in self.by_id.get(fold(key), ())))
-
-    def namesakes(self, author: Author) -> list[Person]:
-        return self.by_name.get(_words(author.name), []) if author.name else []
-
-    def _group(self, author: Author) -> list[Person]:
-        name = name_key(author.name or author.ids[0])
-        return self.by_group.get(name, []) if name else []
-
-    def owners(self, author: Author, upload: Upload) -> tuple[list[Person], bool]:
-        """Give the people whom a download's name could mean, and whether that is certain."""
-        group = self._group(author)
-        if stated := self.by_download_id.get(fold(author.ids[0])):
-            return stated + group, True
-        if self.platform == "brightspace":
-            # Its number is in no export. Some sites add an id to the name; otherwise the name must do.
-            named = self.namesakes(author)
-            people = self._with_ids(word for word in re.findall(r"[\w.@]+", author.name) if not named)
-            people = named or [person for person in people if _words(person.name) <= _words(author.name)]
-        else:
-            people = self._with_ids(author.ids) or self._with_ids(upload.other_ids)
-        # In Moodle a group's folder bears the group's id, which may equal any participant's.
-        if group and (not people or self.platform == "moodle" or people[0] in group):
-            return group, True
-        if self.platform == "moodle" and people and people[0].name and fold(author.name) != "participant":
-            return people, len(people) == 1 and bool(_words(people[0].name) & _words(author.name))
-        return people, len(people) == 1
+    def hold(self, students: Iterable[str], message: str) -> None:
+        for student in students:
+            self.holds[student].append(Hold(topic="identity", message=message))
 
 
 def _entry(people: Iterable[Person], upload: Upload) -> Entry:
     members = tuple(dict.fromkeys(people))
+    groups = {person.group for person in members}
+    team = members[0].group if len(groups) == 1 else ""
     ids = [key for person in members for key in person.ids] + [key for author in upload.authors for key in author.ids]
+    ids += [team] if team else []
     time = upload.time or max(
         (person.time for person in members if person.time), default=None, key=lambda time: time.timestamp()
     )
-    return Entry(
-        members,
-        Submission(
-            tuple(upload.files), tuple(dict.fromkeys(map(printable, ids))), time, members[0].attempt, upload.late
-        ),
-        upload.team,
-    )
+    identities = tuple(dict.fromkeys(map(printable, ids)))
+    submission = Submission(tuple(upload.files), identities, time, members[0].attempt, upload.late)
+    unread_time = "" if time else upload.unread_time or members[0].unread_time
+    return Entry(members, submission, team, unread_time, upload.left_behind)
 
 
 def _stranger(author: Author, taken: set[str]) -> Person:
@@ -112,48 +78,83 @@ def _stranger(author: Author, taken: set[str]) -> Person:
     return Person((label, *author.ids[1:]), printable(author.name))
 
 
-def match(download: Download, platform: str, roster: Roster | None) -> Matching:
-    matching, everyone = Matching(), roster.people if roster else []
-    directory, taken = roster and _Directory(roster, platform), {person.ids[0] for person in everyone}
-    owners = [
-        [directory.owners(author, upload) if directory else ([], False) for author in upload.authors]
+def _why_unplaced(author: Author, upload: Upload, owners: Owners, suspects: Sequence[str]) -> str:
+    if upload.is_anonymous:
+        return _ANONYMOUS
+    work, how = f"The work of {excerpt(author.name or author.ids[0])} was graded", _HOW.format(excerpt(author.ids[0]))
+    if owners.is_certain:
+        return f"{work}, but {listed(suspects, most=8)} would have two submissions. Remove the one that does not count."
+    why = f"it may belong to {listed(suspects, 'or', 8)}" if suspects else "it matches nobody on the roster"
+    return f"{work}, but {why}. To settle it, {how} {_BY_GROUP}"
+
+
+def _match_one(download: Download, directory: Directory | None, roster: Sequence[Person]) -> Matching:
+    matching, taken = Matching(), {EVERYONE, *(person.ids[0] for person in roster)}
+    found = [
+        [directory.owners(author, upload) if directory else Owners([], False) for author in upload.authors]
         for upload in download.uploads
     ]
-    claims = Counter(
-        person for found in owners for person in {p for people, certain in found if certain for p in people}
-    )
-    placed: set[Person] = set()
-    for upload, found in zip(download.uploads, owners, strict=True):
+    claims = Counter(p for owners in found for p in {p for each in owners if each.is_certain for p in each.people})
+    # Once one name is a group's, a name that only partly fits may be one too, such as "Ada's team".
+    has_groups = download.platform == "canvas" and any(each.name_fit == "none" for owners in found for each in owners)
+    for upload, all_owners in zip(download.uploads, found, strict=True):
         members: list[Person] = []
-        for author, (people, certain) in zip(upload.authors, found, strict=True):
-            if certain and all(claims[person] == 1 for person in people):
-                members += people
-                placed.update(people)
+        for author, owners in zip(upload.authors, all_owners, strict=True):
+            if owners.is_certain and all(claims[person] == 1 for person in owners.people):
+                members += owners.people
+                if has_groups and owners.name_fit != "whole":
+                    person, how = owners.people[0], _HOW.format(excerpt(author.ids[0]))
+                    misfit = f"The download calls this work {excerpt(author.name)}, and not {excerpt(person.name)}."
+                    matching.hold(person.ids[:1], f"{misfit} {_BY_GROUP} If it is the same person, {how}")
+                    matching.has_unowned_work = True
                 continue
             members.append(_stranger(author, taken))
             if directory:
-                suspects = [person.ids[0] for person in people or directory.namesakes(author)]
-                matching.in_doubt.update(suspects)
-                why = f"it may belong to {listed(suspects, 'or', 8)}" if suspects else "it matches nobody on the roster"
-                if certain:
-                    why = f"{listed(suspects, most=8)} would have two submissions"
-                message = (
-                    f"The work of {excerpt(author.name or author.ids[0])} was graded, but {why}. "
-                    f"{_HOW.format(excerpt(author.ids[0]))}"
-                )
-                matching.concerns.append(Concern("identity", members[-1].ids[0], message))
+                suspects = [p.ids[0] for p in owners.people or directory.suspects(author.name, author.ids[0])]
+                matching.hold([members[-1].ids[0]], _why_unplaced(author, upload, owners, suspects))
+                if not owners.is_certain and not owners.people:
+                    message = f"{excerpt(author.name or author.ids[0])} may be theirs too. Rename or remove it."
+                    matching.hold(suspects, message)
+                matching.has_unowned_work = True
         matching.entries.append(_entry(members, upload))
-        if upload.left_behind:
-            message = (
-                "The last attempt was graded, but only an earlier one has "
-                f"{listed(map(excerpt, upload.left_behind), most=5)}."
-            )
-            matching.concerns.append(Concern("attempt", members[0].ids[0], message))
-    matching.entries += [Entry((person,), None) for person in everyone if person not in placed]
-    matching.entries.sort(key=lambda entry: entry.student)
-    matching.concerns += [
-        Concern("stray", "", f"{excerpt(file.name, 200)} was not graded.")
-        for file in download.strays
-        if file.kind != "folder"
-    ]
+    for file in download.strays:
+        if file.kind != "folder":
+            message = f"{excerpt(file.name, 200)} was not graded. Move it into its owner's folder, or remove it."
+            matching.concerns.append(Concern("stray", "", message))
+            matching.has_unowned_work = True
     return matching
+
+
+def match(downloads: Sequence[Download], roster: Sequence[Person] | None, roster_platform: str = "plain") -> Matching:
+    """Give everyone one entry. For each student, a later download wins over an earlier one."""
+    whole, placed = Matching(), set[str]()
+    for download in reversed(downloads):
+        directory = None if roster is None else Directory(roster, download, roster_platform)
+        part = _match_one(download, directory, roster or ())
+        for student, holds in part.holds.items():
+            whole.holds[student] += holds if student not in placed else []
+        for entry in part.entries:
+            if people := tuple(person for person in entry.people if person.ids[0] not in placed):
+                whole.entries.append(entry if people == entry.people else _for_only(people, entry))
+        placed.update(person.ids[0] for entry in part.entries for person in entry.people)
+        whole.concerns += part.concerns
+        whole.flags_lateness |= download.platform == "canvas"
+        whole.has_unowned_work |= part.has_unowned_work
+    for person in roster or ():
+        student = person.ids[0]
+        if student not in placed:
+            whole.entries.append(Entry((person,), None))
+            whole.holds.pop(student, None)  # They have no mark to hold, and `has_unowned_work` keeps a zero from them.
+        elif person.draft:
+            message = f"The platform has this as {excerpt(person.draft)}. It was graded like the others."
+            whole.concerns.append(Concern("draft", student, message))
+    whole.entries.sort(key=lambda entry: entry.student)
+    return whole
+
+
+def _for_only(people: tuple[Person, ...], entry: Entry) -> Entry:
+    """Keep a group's work for the members who have no later work of their own."""
+    assert entry.submission is not None
+    own = {fold(key) for person in people for key in person.ids}
+    identities = sorted(entry.submission.identities, key=lambda key: fold(key) not in own)
+    return replace(entry, people=people, submission=replace(entry.submission, identities=tuple(identities)))

@@ -32,7 +32,10 @@ class Similarity:
             if miss.question not in explained and sum(map(str.isdigit, miss.given.lstrip("-0."))) >= 3:
                 self._oddities[miss.question, miss.field, miss.given].append(student)
         for question, answer_hash, text in digest.written:
-            if len(text.split(maxsplit=_FEWEST_WORDS)) >= _FEWEST_WORDS:
+            if (
+                not text.startswith(f"[{question} is blank")
+                and len(text.split(maxsplit=_FEWEST_WORDS)) >= _FEWEST_WORDS
+            ):
                 self._oddities[question, "value", answer_hash].append(student)
 
     def _strangers(self, students: list[str]) -> Iterator[tuple[str, str]]:

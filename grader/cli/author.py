@@ -98,7 +98,7 @@ def verify(assignment: str | None, course: str | None) -> None:
 def release(assignment: str, out: Path, roster: Path | None, course: str | None) -> None:
     """Verify, and write the students' course, without its secrets."""
     from grader.authoring import release, verify
-    from grader.classroom.roster import read_roster
+    from grader.batch.roster import read_roster
     from grader.render.terminal import Line, print_lines
     from grader.writing import require_empty
 

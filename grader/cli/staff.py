@@ -43,7 +43,7 @@ def _progress(results: Iterator[Any], total: int) -> Iterable[Any]:
 
 @click.command(epilog="Example: grader batch lab-3 submissions.zip --roster gradebook.csv --out results")
 @common.id_argument
-@click.argument("source", type=common.EXISTING)
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=common.EXISTING)
 @click.option(
     "--out", required=True, type=common.FOLDER, metavar="DIR", help="Where the results go. Use it again to regrade."
 )
@@ -64,20 +64,23 @@ def _progress(results: Iterator[Any], total: int) -> Iterable[Any]:
 @click.option("--hints-only", is_flag=True, help="Write feedback that gives no answer away.")
 @click.option("--missing-as-zero", is_flag=True, help="In the gradebook, give 0 to those who handed in nothing.")
 @click.option("--auto-only", is_flag=True, help="In the gradebook, give the points so far where a marker is awaited.")
+@click.option("--accept-unread", is_flag=True, help="Release the marks that are held because some work was not read.")
+@click.option("--drop-absent", is_flag=True, help="Let this run drop students whose work only an earlier run had.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Processes to use. By default, as many as pay off.")
-def batch(assignment: str, source: Path, out: Path, course: str | None, **chosen: Any) -> None:
+def batch(assignment: str, sources: tuple[Path, ...], out: Path, course: str | None, **chosen: Any) -> None:
     """Grade a class, from a platform's download or a folder.
 
-    SOURCE is a folder or a zip. In a plain one, each subfolder or file is one student.
+    SOURCE is a folder or a zip. In a plain one, each subfolder or file is one student. Of several, the later wins
+    for each student.
     """
-    from grader.classroom import summary
-    from grader.classroom.batch import Options, run_batch
+    from grader.batch import summary
+    from grader.batch.run import Options, run_batch
     from grader.render.terminal import print_lines
 
     options = Options(**chosen)
     run = run_batch(
-        common.private_plan(course, assignment, source),
-        source,
+        common.private_plan(course, assignment, *sources),
+        sources,
         out,
         options,
         _progress if sys.stderr.isatty() else None,

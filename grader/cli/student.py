@@ -11,7 +11,7 @@ from grader.cli import common
 @click.command()
 def demo() -> None:
     """Grade a simulated class, and show one student's feedback."""
-    from grader.classroom.demo import demo_lines
+    from grader.batch.demo import demo_lines
     from grader.render.terminal import print_lines
 
     print_lines(demo_lines())

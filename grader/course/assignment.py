@@ -29,7 +29,7 @@ from grader.reading.submission import ANSWERS
 if TYPE_CHECKING:
     from grader.reading.predictions import Request
 
-_FOR_EVERY_KIND = {"points", "weights", "explanation"}
+_FOR_EVERY_KIND = {"points", "bonus", "weights", "explanation"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Plan:
 
     @cached_property
     def max_score(self) -> float:
-        return round(sum(marking.points for marking in self.markings.values()), 6)
+        return round(sum(marking.points for marking in self.markings.values() if not marking.bonus), 6)
 
     def draws(self, student: str | None) -> Draws:
         return Draws(self.rubric.secret, self.id, None if student is None else fold(student))
@@ -177,8 +177,8 @@ def _markings(rubric: Rubric, questions: Mapping[str, Question], file: str) -> d
             markings[name] = marking.model_copy(update={"weights": weights})
         if unused := marking.model_fields_set - _FOR_EVERY_KIND - question.rubric_keys:
             raise CourseError(f"{where}: a {question.kind} question takes no {listed(sorted(unused), 'or')}.")
-    if not any(marking.points for marking in markings.values()):
-        raise CourseError(f"{file}: no question carries any points.")
+    if not any(marking.points for marking in markings.values() if not marking.bonus):
+        raise CourseError(f"{file}: no question carries any points, other than as a bonus.")
     return markings
 
 

@@ -1,19 +1,33 @@
 """The one function that marks a submission, for a self-check, a batch and every hook."""
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
 from typing import Any
 
 from grader.course.assignment import Assignment, Plan, load
+from grader.engine.doubts import better_elsewhere, unread_work
 from grader.engine.screening import fingerprint, screen
 from grader.model.errors import UsageError
-from grader.model.report import UNANSWERED, FieldResult, Finding, Hashes, QuestionResult, Report, ReportStatus, Value
+from grader.model.report import (
+    UNANSWERED,
+    Doubt,
+    FieldResult,
+    Finding,
+    Hashes,
+    QuestionResult,
+    Report,
+    ReportStatus,
+    Value,
+)
 from grader.model.submission import Submission
 from grader.model.text import excerpt, printable
 from grader.questions.base import Outcome, Question, Verdict, Work, stored
 from grader.questions.marking import Marking
 from grader.reading.answers import Form
 from grader.reading.submission import HandedIn, read_submission
+
+_MOST_SPARES = 8
 
 
 def bare_report(
@@ -99,6 +113,7 @@ def _result(question: Question, outcome: Outcome, assignment: Assignment, handed
         data=getattr(question, "data", None),
         score=round(total, 4),
         max_score=marking.points,
+        bonus=marking.bonus,
         fields=tuple(fields),
         explanation=marking.explanation.strip(),
         origin=outcome.origin,
@@ -109,21 +124,44 @@ def _result(question: Question, outcome: Outcome, assignment: Assignment, handed
     )
 
 
+def _mark_questions(
+    assignment: Assignment, handed_in: HandedIn, work: Work
+) -> tuple[dict[str, Outcome], tuple[QuestionResult, ...]]:
+    questions, outcomes = assignment.plan.questions, {}
+    # A threshold is the one thing that a later question can depend on.
+    for question in sorted(questions.values(), key=lambda question: question.kind != "threshold"):
+        outcomes[question.id] = question.mark(
+            handed_in.answers.values.get(question.id, {}), assignment.settings[question.id], work
+        )
+    return outcomes, tuple(_result(questions[name], outcomes[name], assignment, handed_in) for name in questions)
+
+
+def _doubts(
+    assignment: Assignment, submission: Submission, handed_in: HandedIn, results: Sequence[QuestionResult]
+) -> Iterator[Doubt]:
+    yield from unread_work(handed_in, results, assignment.form.written)
+    spares = {wanted: files for wanted, files in handed_in.passed_over.items() if files}
+    # Each passed-over file by itself, and then side by side, as final_answers.json goes with final_predictions.csv.
+    trials = [{wanted: file} for wanted, files in spares.items() for file in files[:_MOST_SPARES]]
+    if len(spares) > 1:
+        choices = islice(product(*spares.values()), _MOST_SPARES)
+        trials += [dict(zip(spares, files, strict=True)) for files in choices]
+    for instead in trials:
+        other = read_submission(submission, assignment.form, assignment.requests, assignment.supplied, instead)
+        other_results = _mark_questions(assignment, other, Work(other.predictions))[1]
+        if doubt := better_elsewhere(results, list(instead.values()), other_results):
+            yield doubt
+
+
 def mark(
     assignment: Assignment, submission: Submission, student: str | None = None, *, figures: bool = False
 ) -> Report:
     """Mark against one loaded assignment. `figures` adds what a page draws, and changes nothing else."""
     plan = assignment.plan
     handed_in = read_submission(submission, assignment.form, assignment.requests, assignment.supplied)
-    work, outcomes = Work(handed_in.predictions, figures), {}
-    # A threshold is the one thing that a later question can depend on.
-    for question in sorted(plan.questions.values(), key=lambda question: question.kind != "threshold"):
-        outcomes[question.id] = question.mark(
-            handed_in.answers.values.get(question.id, {}), assignment.settings[question.id], work
-        )
-    results = tuple(
-        _result(question, outcomes[name], assignment, handed_in) for name, question in plan.questions.items()
-    )
+    work = Work(handed_in.predictions, figures)
+    outcomes, results = _mark_questions(assignment, handed_in, work)
+    doubts = () if plan.rubric.released else tuple(_doubts(assignment, submission, handed_in, results))
     findings, flags = screen(assignment, work, handed_in.answers.variant)
     is_pending = any(field.status == "pending" for result in results for field in result.fields)
     score = round(sum(result.score for result in results), 4)
@@ -138,6 +176,7 @@ def mark(
         findings=(*handed_in.findings, *findings),
         flags=(*(flag for outcome in outcomes.values() for flag in outcome.flags), *flags),
         questions=results,
+        doubts=doubts,
         hashes=Hashes(assignment=assignment.digest, files=handed_in.hashes, scores=fingerprint(assignment, work)),
     )
 

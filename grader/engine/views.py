@@ -59,6 +59,7 @@ def _question(
         title=result.title,
         score=score,
         max_score=result.max_score,
+        bonus=result.bonus,
         unchecked=round(unchecked, 4),
         reachable=0
         if result.kind == "text"
@@ -95,6 +96,9 @@ def view(report: Report, audience: Audience) -> View:
         max_score=report.max_score,
         unchecked=round(sum(question.unchecked for question in questions), 4),
         lateness=lateness,
+        adjustments=() if audience in _EARLY else report.adjustments,
+        is_held=bool(report.holds) and audience not in _EARLY,
+        doubts=tuple(doubt.message for doubt in report.doubts) if audience == "staff" else (),
         findings=report.findings,
         flags=report.flags if audience == "staff" else (),
         questions=questions,

@@ -2,7 +2,6 @@
 
 import io
 import json
-import sys
 import tarfile
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from grader.reading.files import gather
 from grader.render import terminal
 
 PROBLEM = "Autograded"
+FAILURE = "The grader failed, through no fault of yours. This is no mark. Tell the staff, who must regrade it."
 
 
 def _named_by_content(plan: Plan, path: Path) -> str:
@@ -39,9 +39,11 @@ def run(plan: Plan, root: Path, settings: Settings) -> None:
 
 def fail(root: Path, message: str) -> int:
     # Students read both streams, so the cause is left out where it could quote the private course.
-    print("The grader failed, through no fault of yours. Tell the staff.", file=sys.stderr, flush=True)
-    print(json.dumps({"scores": {}}))  # Autolab takes this for an error, and records no score.
-    return 3
+    # Autolab turns an empty or unparsable result into a released 0, as it does make's complaint about an exit code.
+    # A null score is the one result that it leaves blank.
+    print(FAILURE)
+    print(json.dumps({"scores": {PROBLEM: None}}))
+    return 0
 
 
 def package(contents: Contents) -> dict[str, bytes]:
@@ -50,10 +52,18 @@ def package(contents: Contents) -> dict[str, bytes]:
     with tarfile.open(fileobj=buffer, mode="w") as archive:
         archive.addfile(entry, io.BytesIO(contents.app))
     arguments = f"{contents.settings.arguments()} --handin {contents.settings.handin}"
-    makefile = template("Makefile", id=contents.plan.id, arguments=arguments, make_python=PYTHON.replace("$", "$$"))
+    makefile = template(
+        "Makefile",
+        id=contents.plan.id,
+        arguments=arguments,
+        failure=FAILURE,
+        problem=PROBLEM,
+        make_python=PYTHON.replace("$", "$$"),
+    )
     return {
         "autograde-Makefile": makefile,
         "autograde.tar": buffer.getvalue(),
+        "Dockerfile": template("autolab.Dockerfile"),
         **setup_files(contents),
     }
 
@@ -63,7 +73,7 @@ ADAPTER = Adapter(
     run,
     fail,
     package,
-    "Run setup.sh once in the autograding image. "
+    "Build the Dockerfile as the autograding image: its first lines say how. "
     "Upload autograde-Makefile and autograde.tar, set the handin file name to "
     f'{{handin}}, and add one problem, "{PROBLEM}", worth {{points}} points.',
 )

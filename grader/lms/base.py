@@ -56,7 +56,7 @@ class Adapter:
     """Shows a failure in the platform's way, and gives the exit code."""
     package: Callable[[Contents], dict[str, bytes]]
     advice: str
-    """What the instructor does with the package. It may name `{points}` and `{handin}`."""
+    """What the instructor does with the package. It may name `{points}`, `{handin}` and `{files}`."""
 
 
 class _Template(Template):
@@ -65,7 +65,7 @@ class _Template(Template):
 
 def template(name: str, **values: object) -> bytes:
     text = (Path(__file__).parent / "templates" / name).read_text("utf-8")
-    return _Template(text).safe_substitute(python=PYTHON, app=APP, **values).encode()
+    return _Template(text).safe_substitute({"python": PYTHON, "app": APP, **values}).encode()
 
 
 def setup_files(contents: Contents, folder: str = ".") -> dict[str, bytes]:

@@ -36,7 +36,7 @@ def run(plan: Plan, root: Path, settings: Settings) -> None:
     seen = seen_at_once(plan, submission_at([root]), Settings())
     _append("GITHUB_STEP_SUMMARY", f"{markdown.feedback(seen)[:_LONGEST_SUMMARY]}\n{scope(seen)}\n")
     tests = [
-        {"name": name_of(q), "status": "pass" if q.score >= q.reachable else "fail", "score": q.score}
+        {"name": name_of(q), "status": "pass" if q.score >= q.reachable or q.bonus else "fail", "score": q.score}
         for q in seen.questions
         if q.reachable
     ]

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from grader.classroom.platforms.gradescope import author_of
+from grader.batch.platforms.gradescope import author_of
 from grader.course.assignment import Plan
-from grader.engine.adjustments import with_lateness
+from grader.engine.finalising import ManualMarks, finalise
+from grader.engine.lateness import Deadline
 from grader.engine.views import view
 from grader.lms.base import (
     APP,
@@ -33,58 +34,41 @@ from grader.render import terminal
 from grader.writing import write_whole
 
 
+def _test(name: str, visibility: str, score: float = 0, max_score: float = 0, **more: str) -> dict[str, Any]:
+    return {"name": name, "visibility": visibility, "score": score, "max_score": max_score, **more}
+
+
 def _tests(report: Report) -> Iterator[dict[str, Any]]:
+    """Give tests whose scores add up to the mark. Whatever rests on a secret is in one that shows after publishing."""
     for now, later in zip(view(report, "live").questions, view(report, "student").questions, strict=True):
-        test = {
-            "name": name_of(now),
-            "visibility": "visible",
-            "output": detail_or_status(now),
-        }
-        yield test | (
-            {"score": now.score, "max_score": now.reachable}
-            if now.reachable
-            else {"status": "passed" if now.unchecked else "failed"}
-        )
         rest = round(later.reachable - now.reachable, 4)
-        test = {
-            "name": f"{name_of(now)}: {'marks and ' * bool(rest)}working",
-            "visibility": "after_published",
-            "output": detail(later),
-        }
+        most_now, most_later = (0, 0) if now.bonus else (now.reachable, rest)
+        status = {} if most_now else {"status": "passed" if now.unchecked or now.score else "failed"}
+        yield _test(name_of(now), "visible", now.score, most_now, output=detail_or_status(now), **status)
         if rest:
-            yield test | {"score": round(later.score - now.score, 4), "max_score": rest}
-        elif test["output"] and later.score < later.reachable:
-            yield test | {"status": "failed"}
-    staff = [terminal.Line(f"{flag.code}: {flag.message}") for flag in report.flags]
-    staff += [terminal.Line(f"{result.id}: {result.note}") for result in report.questions if result.note]
-    # Always there, since a hidden test also hides the total: a student must not learn of a flag from that.
-    yield {
-        "name": "For staff",
-        "visibility": "hidden",
-        "status": "failed" if report.flags else "passed",
-        "output": text_of(staff) or "No flags.",
-    }
+            secret_score, name = round(later.score - now.score, 4), f"{name_of(now)}: marks and working"
+            yield _test(name, "after_published", secret_score, most_later, output=detail(later))
+        elif detail(later) and later.score < later.reachable:
+            yield _test(f"{name_of(now)}: working", "after_published", output=detail(later), status="failed")
+    if report.lateness and report.lateness.penalty:
+        yield _test("Late penalty", "after_published", -report.lateness.penalty)
+
+
+def _for_staff(report: Report) -> list[str]:
+    notes = [f"{result.id}: {result.note}" for result in report.questions if result.note]
+    return [*(f"{flag.code}: {flag.message}" for flag in report.flags), *notes, *(d.message for d in report.doubts)]
 
 
 def _results(report: Report) -> dict[str, Any]:
+    """Give no overall score that holds secret marks, and no hidden test, which may hide the total for good."""
     live = view(report, "live")
     so_far = f"{points(live.score or 0)} of the {points(live.reachable)} points that can be checked now."
     lines = [
         terminal.Line(so_far if live.reachable else "The marks are shown when grades are out."),
         *terminal.finding_lines(live),
     ]
-    tests = list(_tests(report))
     if report.lateness:
         lines.append(terminal.Line(report.lateness.note))
-        if report.lateness.penalty:
-            tests.append(
-                {
-                    "name": "Late penalty",
-                    "visibility": "after_published",
-                    "score": -report.lateness.penalty,
-                    "max_score": 0,
-                }
-            )
     board = [
         {
             "name": f"{standing.metric} ({question.id})",
@@ -95,12 +79,13 @@ def _results(report: Report) -> dict[str, Any]:
         for standing in question.standings
     ]
     formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
+    has_secrets = any(field.secret for result in report.questions for field in result.fields)
     return {
-        "score": report.score,
+        **({} if has_secrets else {"score": report.score}),
         "output": text_of(lines),
         **formats,
         "stdout_visibility": "hidden",
-        "tests": tests,
+        "tests": list(_tests(report)),
         "leaderboard": board,
     }
 
@@ -141,7 +126,10 @@ def run(plan: Plan, root: Path, settings: Settings) -> None:
     if results is None:
         deadlines = [parse_time((part.get("assignment") or {}).get("due_date") or "") for part in (metadata, *users)]
         due = max(filter(None, deadlines), default=None)
-        results = _results(with_lateness(graded(plan, submission), submission, plan.rubric.late, due))
+        report = finalise(graded(plan, submission), ManualMarks(), Deadline(submission, plan.rubric.late, due))
+        results = _results(report)
+        # Only staff see the standard output.
+        print(terminal.plain(map(terminal.Line, ["For staff", *(_for_staff(report) or ["No flags."])])))
     write_whole({root / "results" / "results.json": json.dumps(results, allow_nan=False).encode()})
 
 

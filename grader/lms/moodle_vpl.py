@@ -5,10 +5,13 @@ import os
 from pathlib import Path
 
 from grader.course.assignment import Plan
-from grader.lms.base import APP, Adapter, Contents, Settings, scope, seen_at_once, setup_files, template
+from grader.lms.base import Adapter, Contents, Settings, scope, seen_at_once, setup_files, template
 from grader.model.submission import Submission
 from grader.reading.files import walk
 from grader.render import terminal
+
+APP = "grader.bin"
+"""Before 4.4.2, VPL tells a binary file by its extension alone. It would corrupt a .pyz, and unpack a .zip."""
 
 
 def _comment(text: str) -> None:
@@ -37,6 +40,7 @@ def fail(root: Path, message: str) -> int:
 def package(contents: Contents) -> dict[str, bytes]:
     script = template(
         "vpl_evaluate.sh",
+        app=APP,
         id=contents.plan.id,
         arguments=contents.settings.arguments(),
         digest=hashlib.sha256(contents.app).hexdigest(),
@@ -54,5 +58,6 @@ ADAPTER = Adapter(
     fail,
     package,
     f"Have setup.sh run once on the jail server. Add vpl_evaluate.sh and {APP} to the execution files, switch on "
-    f"automatic grading, and set the maximum grade to {{points}}.",
+    'automatic grading, set the maximum grade to {points}, and raise "Maximum number of files", which starts at 1, '
+    "to at least {files}.",
 )

@@ -10,18 +10,19 @@ from grader.course.export import public_tables
 from grader.engine.grading import mark
 from grader.engine.views import view
 from grader.lms.base import Contents, Settings, template
-from grader.lms.hooks import adapter
+from grader.lms.hooks import WITH_VARIANTS, adapter
 from grader.model.errors import UsageError
 from grader.model.submission import Submission
 from grader.model.text import points
+from grader.reading.submission import WRITTEN
 from grader.writing import new_folder, require_empty, write_new, write_whole
 
 
 def check_request(platform: str, plan: Plan, out: Path, settings: Settings) -> None:
-    if plan.spec.variants and platform != "gradescope":
+    if plan.spec.variants and platform not in WITH_VARIANTS:
         why = (
             "does not say who the student is"
-            if platform in ("prairielearn", "autolab")
+            if platform == "autolab"
             else "would need the course's secret where students' own files run"
         )
         raise UsageError(f"{platform} {why}, so it cannot mark variants. Use Gradescope or `grader batch`.")
@@ -81,19 +82,22 @@ def _requirements(assignment: Assignment) -> bytes:
 
 def package(platform: str, plan: Plan, out: Path, settings: Settings, *, overwrite: bool = False) -> list[str]:
     """Write the package as a zip or a folder, and give what the instructor needs to know."""
-    assignment, is_private = load(plan.course, plan.id, "anyone"), platform == "gradescope" or settings.with_secrets
+    assignment, scores_secrets = load(plan.course, plan.id, "anyone"), platform == "gradescope" or settings.with_secrets
+    is_private = scores_secrets or plan.spec.variants
     blank = mark(assignment, Submission(()))
-    automatic, reachable = view(blank, "attempt").reachable, view(blank, "attempt" if is_private else "live").reachable
+    automatic, reachable = (
+        view(blank, "attempt").reachable,
+        view(blank, "attempt" if scores_secrets else "live").reachable,
+    )
     if not reachable and platform != "gradescope":
         raise UsageError(
             f"Every automatic mark in {plan.id} rests on a key or a sealed split, so {platform} could score nothing. "
             "Use `grader batch`, or --with-secrets with limited attempts."
         )
     hook = adapter(platform)
+    names = [*assignment.wanted_files, *([WRITTEN] if assignment.form.written else [])]
     files = hook.package(
-        Contents(
-            plan, settings, _app(assignment, is_private=is_private), _requirements(assignment), assignment.wanted_files
-        )
+        Contents(plan, settings, _app(assignment, is_private=is_private), _requirements(assignment), names)
     )
     if out.suffix == ".zip":
         content = bundling.zipped(files)
@@ -105,7 +109,12 @@ def package(platform: str, plan: Plan, out: Path, settings: Settings, *, overwri
             write_new(stage, files)
             for name in (name for name, content in files.items() if content.startswith(b"#!")):
                 (stage / name).chmod(0o755)
-    notes = [f"Wrote {out}. " + hook.advice.format(points=points(reachable), handin=settings.handin)]
+    notes = [f"Wrote {out}. " + hook.advice.format(points=points(reachable), handin=settings.handin, files=len(names))]
+    if plan.spec.variants and platform == "prairielearn":
+        notes.append(
+            "For variants, a course owner must let questions receive user data, in the course's settings. Release the "
+            "copies under each student's UID."
+        )
     if is_private:
         notes.append(
             "It holds the keys and sealed labels: keep it from students."

@@ -12,6 +12,7 @@ from grader.lms.base import (
     APP,
     Adapter,
     Contents,
+    HookError,
     Settings,
     detail_or_status,
     name_of,
@@ -20,7 +21,8 @@ from grader.lms.base import (
     template,
     text_of,
 )
-from grader.reading.files import submission_at
+from grader.model.submission import Submission
+from grader.reading.files import gather
 from grader.render import terminal
 from grader.writing import write_whole
 
@@ -29,8 +31,17 @@ def _write(root: Path, results: dict[str, Any]) -> None:
     write_whole({root / "results" / "results.json": json.dumps(results, allow_nan=False).encode()})
 
 
+def _students(root: Path) -> tuple[str, ...]:
+    """Give the ids that the question's `server.py` put among the parameters."""
+    students = json.loads((root / "data" / "data.json").read_bytes()).get("params", {}).get("students")
+    if not students:
+        raise HookError("PrairieLearn did not say who the student is. Let the course's questions receive user data.")
+    return tuple(map(str, students))
+
+
 def run(plan: Plan, root: Path, settings: Settings) -> None:
-    seen = seen_at_once(plan, submission_at([root / "student"]), settings)
+    submission = Submission(gather([root / "student"]), _students(root) if plan.spec.variants else ())
+    seen = seen_at_once(plan, submission, settings)
     findings = text_of(list(terminal.finding_lines(seen)))
     if seen.status == "invalid":
         _write(
@@ -46,7 +57,7 @@ def run(plan: Plan, root: Path, settings: Settings) -> None:
         {
             "name": name_of(q),
             "points": q.score,
-            "max_points": q.reachable,
+            "max_points": 0 if q.bonus else q.reachable,
             "message": detail_or_status(q),
         }
         for q in seen.questions
@@ -89,6 +100,7 @@ def package(contents: Contents) -> dict[str, bytes]:
     return {
         "info.json": json.dumps(info, indent=2).encode(),
         "question.html": template("question.html", title=title, files=",".join(contents.files)),
+        **({"server.py": template("server.py.txt")} if plan.spec.variants else {}),
         "tests/run.sh": template("prairielearn.sh", id=plan.id, arguments=contents.settings.arguments()),
         f"tests/{APP}": contents.app,
         "image/Dockerfile": template("Dockerfile"),

@@ -81,6 +81,28 @@ class Override(Schema):
     comment: str = ""
 
 
+class Adjustment(Schema):
+    """Points that staff added to the total, or took from it."""
+
+    points: float
+    comment: str
+
+
+class Doubt(Schema):
+    """Work that was not read, and that could raise the mark."""
+
+    message: str
+    questions: tuple[str, ...] = Field(default=(), description="Those that it could raise. Empty if nothing was read.")
+    unread: str = Field(default="", description="A hash of the unread files' names and sizes.")
+
+
+class Hold(Schema):
+    """Why a mark is not final, and the step that releases it. For staff only."""
+
+    topic: Literal["identity", "marks", "unread", "attempt", "extension", "late"]
+    message: str
+
+
 class Standing(Schema):
     """A model's place on a leaderboard."""
 
@@ -99,6 +121,7 @@ class QuestionResult(Schema):
     data: str | None = None
     score: float
     max_score: float
+    bonus: bool = Field(default=False, description="Whether its points lie outside the assignment's maximum.")
     fields: tuple[FieldResult, ...]
     explanation: str = Field(default="", description="The rubric's, for once grades are out.")
     origin: Origin | None = None
@@ -137,6 +160,9 @@ class Report(Schema):
     max_score: float
     raw_score: float | None = Field(description="Before any late penalty.")
     lateness: Lateness | None = None
+    adjustments: tuple[Adjustment, ...] = Field(default=(), description="These are part of `raw_score`.")
+    doubts: tuple[Doubt, ...] = ()
+    holds: tuple[Hold, ...] = ()
     findings: tuple[Finding, ...] = ()
     flags: tuple[Flag, ...] = ()
     questions: tuple[QuestionResult, ...] = ()

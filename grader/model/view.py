@@ -7,6 +7,7 @@ from pydantic import Field
 from grader.model.figures import Chart, Matrix
 from grader.model.report import (
     WRONG,
+    Adjustment,
     FieldStatus,
     Finding,
     Flag,
@@ -43,6 +44,7 @@ class QuestionView(Schema):
     title: str
     score: float
     max_score: float
+    bonus: bool = False
     unchecked: float = Field(description="Points that wait for a marker or for grades to come out.")
     reachable: float = Field(
         exclude=True, description="The points that this audience can be given at once, whatever it answers."
@@ -70,6 +72,9 @@ class View(Schema):
     max_score: float
     unchecked: float
     lateness: Lateness | None
+    adjustments: tuple[Adjustment, ...] = ()
+    is_held: bool = False
+    doubts: tuple[str, ...] = Field(default=(), description="For staff: unread work that could raise the mark.")
     findings: tuple[Finding, ...]
     flags: tuple[Flag, ...] = ()
     questions: tuple[QuestionView, ...]
@@ -78,8 +83,13 @@ class View(Schema):
 
     @property
     def reachable(self) -> float:
-        return round(sum(question.reachable for question in self.questions), 4)
+        return round(sum(question.reachable for question in self.questions if not question.bonus), 4)
 
     @property
     def has_faults(self) -> bool:
-        return self.status == "invalid" or any(field.status in WRONG for q in self.questions for field in q.fields)
+        """Whether anything is wrong. Leaving out a question that is a bonus or carries no points is no fault."""
+        return self.status == "invalid" or any(
+            field.status in WRONG and not (field.status == "missing" and (question.bonus or not question.max_score))
+            for question in self.questions
+            for field in question.fields
+        )

@@ -22,7 +22,7 @@ def check_options(marking: Marking, options: Collection[str]) -> None:
     """Check the key and feedback of a pick of one. A key may list several options, any of which is right."""
     if not marking.key or not isinstance(marking.key, str | list):
         raise ValueError(f'needs a key, such as key = "{next(iter(options))}"')
-    keys = [marking.key] if isinstance(marking.key, str) else marking.key
+    keys = [marking.key] if isinstance(marking.key, str) else list(map(str, marking.key))
     _check_known(keys, options, "key")
     _check_known(marking.feedback, options, "feedback")
     if set(keys) == set(options):
@@ -88,7 +88,7 @@ class ChoiceQuestion(Question):
             return Outcome({claim: judge_one(given.get(claim), keys.get(claim), setting) for claim in self.claims})
         if not self.several or setting.released:
             return Outcome({"choice": judge_one(given.get("choice"), key, setting)})
-        right = set(key) if isinstance(key, list) else {str(key)}
+        right = set(map(str, key)) if isinstance(key, list) else {str(key)}
         return Outcome({"choice": self._judge_several(set(given.get("choice", ())), right, setting.marking)})
 
     def _judge_several(self, picked: set[str], right: set[str], marking: Marking) -> Verdict:

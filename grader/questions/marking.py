@@ -20,11 +20,12 @@ class MistakePolicy(Schema):
 
 class Marking(Schema):
     points: Points
+    bonus: bool = Field(default=False, description="Its points count, but are no part of the maximum.")
     weights: dict[str, Points] = Field(default_factory=dict, description="By field. A field left out weighs 1.")
     tolerance: Tolerance | None = None
     mistakes: dict[str, MistakePolicy] = Field(default_factory=dict)
     explanation: str = Field(default="", description="Shown once grades are out.")
-    key: float | str | list[str] | dict[str, str] | None = None
+    key: float | str | list[str] | list[float | str] | dict[str, str] | None = None
     feedback: dict[str, str] = Field(default_factory=dict, description="By option, for a student who wrongly picks it.")
     guide: str = Field(default="", description="For the marker of a written answer.")
     baseline: float | str | None = Field(default=None, description="A value, or the fixture's column of its scores.")
@@ -42,7 +43,7 @@ class Marking(Schema):
 
     def public(self) -> dict[str, Any]:
         """Give what a released rubric may hold: all that a mark needs, except secrets."""
-        allowed: Any = {"points": True, "weights": True, "tolerance": True}
+        allowed: Any = {"points": True, "bonus": True, "weights": True, "tolerance": True}
         allowed["mistakes"] = {
             code: {"credit", "hint"} for code, policy in self.mistakes.items() if policy.credit or policy.hint
         }

@@ -11,6 +11,7 @@ from grader.questions.telling import tell, unexplained
 from grader.reading import values
 from grader.reading.answers import Blank
 
+_NO_CAUSE = "No known mistake gives this number. Check each step."
 _BLANKS = {"value": Blank(values.number, ("answer", "result", "number", "probability", "threshold"))}
 
 
@@ -51,8 +52,9 @@ class NumberQuestion(Question):
     rubric_keys = frozenset({"tolerance", "mistakes", "key"})
 
     def check_marking(self, marking: Marking, setting: Setting) -> None:
-        if not isinstance(marking.key, float) and marking.key != "undefined":
-            raise ValueError('needs a key that is a number, such as key = 0.25, or key = "undefined"')
+        keys = marking.key if isinstance(marking.key, list) else [marking.key]
+        if not keys or not all(isinstance(key, float) or key == "undefined" for key in keys):
+            raise ValueError('needs a key that is a number, such as 0.25, or "undefined", or a list of right ones')
 
     def blanks(self, setting: Setting) -> dict[str, Blank]:
         return _BLANKS
@@ -63,6 +65,14 @@ class NumberQuestion(Question):
     def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
         if setting.released:
             return Outcome({"value": Verdict("withheld", secret="key")})
-        key = setting.marking.key
-        verdict = Verdict("incorrect", message="No known mistake gives this number. Check each step.", secret="key")
-        return _judge(verdict, key if isinstance(key, float) else None, given, setting)
+        listed_keys = setting.marking.key if isinstance(setting.marking.key, list) else [setting.marking.key]
+        keys = [key if isinstance(key, float) else None for key in listed_keys]
+        outcomes = [_judge(Verdict("incorrect", message=_NO_CAUSE, secret="key"), key, given, setting) for key in keys]
+        # The key that the answer meets, or else the one that a known mistake leads from.
+        return max(
+            outcomes,
+            key=lambda outcome: (
+                outcome.verdicts["value"].status == "correct",
+                bool(outcome.verdicts["value"].diagnoses),
+            ),
+        )

@@ -19,4 +19,6 @@ class TextQuestion(Question):
         return [f"A marker reads this. Write it in `answers.json`, or in `answers.md` under `## {self.id}`."]
 
     def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
+        if not setting.marking.points:
+            return Outcome({"text": Verdict("correct", message="This carries no points, so nobody marks it.")})
         return Outcome({"text": Verdict("pending")})

@@ -17,6 +17,7 @@ from grader.reading.names import Names, name_key, wording_key
 _MOST_FINDINGS = 20
 _MOST_REPEATS = 100
 _EATEN_BACKSLASH = re.compile(r"(?<!\\)\\(?:frac|beta|bar|begin|times|theta|text|tau|rho|right|neq)\b")
+_PERSONAL = {"name", "studentname", "studentid", "id", "email", "author", "date", "group", "assignment", "course"}
 _ABOUT = ("student", "variant", "$schema")
 
 
@@ -82,6 +83,10 @@ class Answers:
     unreadable: dict[tuple[str, str], tuple[Any, UnreadableError]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     repeats: int = 0
+    unplaced: list[str] = field(default_factory=list)
+    """Describes each answer that could be put with no question."""
+    unplaced_within: dict[str, list[str]] = field(default_factory=dict)
+    """By question: likewise, for what could be put with no field, or may be meant for this question alone."""
 
     def note(self, code: str, message: str, hint: str, file: str, line: int | None = None) -> None:
         if len(self.findings) < _MOST_FINDINGS:
@@ -188,6 +193,8 @@ def _fields(question: str, answer: Pairs, form: Form, answers: Answers, file: st
     for key, raw in answer:
         name = answers.find(key, names, f"a field of {question}", file)
         if name is None:
+            if not is_unanswered(raw):
+                answers.unplaced_within.setdefault(question, []).append(f"the field {excerpt(key)}")
             continue
         if name_key(key) != name_key(name) and name_key(name) in own_names and not blanks[name].is_prose:
             answers.note("passed-over", f'In {question}, "{name}" was read, and not {excerpt(key)}.', "", file)
@@ -209,7 +216,11 @@ def read_json(text: str, form: Form, answers: Answers, file: str) -> None:
         answers.note("backslashes", message, "Double each backslash, or write the answer in answers.md.", file)
     for key, answer in pairs:
         question = answers.find(key, form.questions, "a question", file)
-        if question is None or is_unanswered(answer):
+        if is_unanswered(answer):
+            continue
+        if question is None:
+            if name_key(key) not in _PERSONAL and len(answers.unplaced) < _MOST_FINDINGS:
+                answers.unplaced.append(f"the answer under {excerpt(key)}")
             continue
         blanks = form.blanks.get(question, {})
         if not blanks:

@@ -4,6 +4,7 @@ _ASSUMED = "The file was read, and this says what the grader took for granted. I
 
 FILE_CODES = {
     "missing-file": "A file that the handout names was not found. It may be loose, in a folder or in a zip.",
+    "other-means": "Your work was not in the platform's download, and staff marked it by hand.",
     "several-files": "Two different files could each be your work, and the grader never picks. Hand in only one.",
     "renamed-file": f"A file had another name than the handout's. {_ASSUMED}",
     "passed-over": f"A file or field with the handout's own name was read, and not one with a like name. {_ASSUMED}",

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "node_modules", "site-packages"}
 _CHUNK = 4 * limits.MB
+ZERO_BYTES = "This has zero bytes in it, which no text has."
 _SAVE_AS_TEXT = "Save it again as plain text, in UTF-8."
 _JAVA_SEQUENCE = re.compile(rb"\xc0\x80|\xed[\xa0-\xaf][\x80-\xbf]\xed")
 
@@ -182,13 +183,24 @@ def unpack(files: Sequence[File], findings: list[Finding]) -> list[File]:
     return found
 
 
-def read_entry(archive: "ZipFile", entry: "ZipInfo") -> bytes:
-    """Unpack in pieces, so that an entry cannot swell past its stated size. Only deflate allows that."""
+def _require_plain(entry: "ZipInfo") -> None:
     if entry.flag_bits & 1:
         raise UnreadableError("bad-archive", "This zip has a password.", "Make it again without one.")
     if entry.compress_type not in (0, 8):
         hint = "Make an ordinary zip, or hand in the files themselves."
         raise UnreadableError("bad-archive", "This zip uses an unusual kind of compression.", hint)
+
+
+def require_readable(file: File) -> None:
+    """Refuse a zip whose members could be listed, but not read."""
+    with unzipping():
+        for entry in _archive(file).infolist():
+            _require_plain(entry)
+
+
+def read_entry(archive: "ZipFile", entry: "ZipInfo") -> bytes:
+    """Unpack in pieces, so that an entry cannot swell past its stated size. Only deflate allows that."""
+    _require_plain(entry)
     buffer = io.BytesIO()
     with unzipping(), archive.open(entry) as stream:
         while piece := stream.read(_CHUNK):
@@ -207,9 +219,9 @@ def read(file: File, limit: int) -> bytes:
         return stream.read()
 
 
-def decode(data: bytes) -> tuple[str, str]:
+def decode(data: bytes, *, as_page: bool = False) -> tuple[str, str]:
     """Give the text and the name of its encoding: by the byte-order mark, else strict UTF-8, else Windows-1252."""
-    if known := formats.by_content(data):
+    if not as_page and (known := formats.by_content(data)):
         raise UnreadableError("not-text", f"This is {known[0]}.", known[1])
     if data.isascii():  # Spares most runs the 40 ms that ftfy takes to load.
         text, encoding = data.decode(), "utf-8"
@@ -238,4 +250,4 @@ def _why_not_text(text: str) -> str:
         return "This file ends in zero bytes, as one does when saving or copying was interrupted."
     if 3 * text.count("\0") > len(text) and text.replace("\0", "")[:100].isascii():
         return "This is UTF-32, or UTF-16 with no byte-order mark."
-    return "This has zero bytes in it, which no text has."
+    return ZERO_BYTES

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from grader.model.errors import UnreadableError
@@ -30,10 +30,20 @@ class WantedFile:
     """Tells whether a file with an unrelated name holds this kind of work."""
 
 
+class SeveralFilesError(UnreadableError):
+    def __init__(self, wanted: str, candidates: Sequence[File]) -> None:
+        message = f"{listed((excerpt(file.name, 80) for file in candidates), most=5)} could each be {wanted}."
+        hint = f"The grader does not pick between them. Hand in only one, and call it {wanted}."
+        super().__init__(code="several-files", message=message, hint=hint)
+        self.candidates = list(candidates)
+
+
 class Found(NamedTuple):
     file: File | None
     passed_over: list[File]
     """Other files with a like name and other work in them."""
+    alike: list[File]
+    """Every file with a like name, templates and identical copies included."""
 
 
 @lru_cache(maxsize=1024)
@@ -124,7 +134,9 @@ def find_file(wanted: WantedFile, files: Sequence[File], others: Collection[str]
     exact, respelled, longer, same_type = _by_name(wanted.name, own, others)
     alike = [*exact, *respelled, *longer]
     if len(alike) + len(same_type) == 1:
-        return Found((alike or same_type)[0] if alike or _with_work(same_type, wanted, must_fit=True) else None, [])
+        return Found(
+            (alike or same_type)[0] if alike or _with_work(same_type, wanted, must_fit=True) else None, [], alike
+        )
 
     def ranks() -> Iterator[list[File]]:
         outermost = _outermost(exact)
@@ -136,13 +148,8 @@ def find_file(wanted: WantedFile, files: Sequence[File], others: Collection[str]
         yield _with_work(longer, wanted)
         yield alike[:1]  # An untouched template, which is read so that the student hears of it.
 
-    def refusal(candidates: Sequence[File]) -> UnreadableError:
-        message = f"{listed((excerpt(file.name, 80) for file in candidates), most=5)} could each be {wanted.name}."
-        hint = f"The grader does not pick between them. Hand in only one, and call it {wanted.name}."
-        return UnreadableError("several-files", message, hint)
-
-    chosen = choose(ranks(), refusal)
+    chosen = choose(ranks(), partial(SeveralFilesError, wanted.name))
     rest = [file for file in alike if file is not chosen]
     if chosen is None or not rest:
-        return Found(chosen, [])
-    return Found(chosen, [file for file in _with_work([chosen, *rest], wanted) if file is not chosen])
+        return Found(chosen, [], alike)
+    return Found(chosen, [file for file in _with_work([chosen, *rest], wanted) if file is not chosen], alike)

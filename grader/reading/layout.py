@@ -24,8 +24,8 @@ class Layout(NamedTuple):
     """The lines above the data."""
 
 
-def split_rows(text: str, separator: str) -> "csv._reader":  # type: ignore[name-defined]
-    return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+def split_rows(text: str, separator: str, *, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
+    return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _header_row(rows: list[list[str]], width: int, known: Collection[str]) -> tuple[int | None, int]:

@@ -1,7 +1,8 @@
 """Reads the files that an assignment asks for, from among those handed in."""
 
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,14 +14,15 @@ from grader.model.submission import File, Submission
 from grader.model.text import excerpt, listed, printable
 from grader.reading import formats, limits
 from grader.reading.answers import Answers, Form, is_template, names_a_question, read_json
-from grader.reading.files import base_name, decode, is_guessed, read, unpack
-from grader.reading.finding_files import WantedFile, find_file
+from grader.reading.files import ZERO_BYTES, base_name, decode, is_guessed, read, unpack
+from grader.reading.finding_files import Found, SeveralFilesError, WantedFile, find_file
 from grader.reading.written import read_markdown
 
 if TYPE_CHECKING:
     from grader.reading.predictions import Request
 
 ANSWERS, WRITTEN = "answers.json", "answers.md"
+_FROM_THE_RELEASE = re.compile(r"(^|/)(handout\.(md|html)|requirements\.txt)$|\.(whl|toml)$")
 WRITTEN_FILE = WantedFile(WRITTEN, limits.ANSWERS_BYTES, lambda content: not content.strip(), lambda _: True)
 
 
@@ -33,18 +35,44 @@ class HandedIn:
     findings: list[Finding] = field(default_factory=list)
     anything_read: bool = False
     answers_failed: bool = False
+    lacks_a_file: bool = False
+    """Whether a wanted file is absent, or could not be read."""
+    passed_over: dict[str, list[File]] = field(default_factory=dict)
+    """By wanted file: the others that could have been it."""
+    unread: list[File] = field(default_factory=list)
+    """What else the student handed in that a person might read."""
 
 
 class _Reader:
-    def __init__(self, submission: Submission, form: Form, names: list[str], supplied: Collection[str]) -> None:
-        self.work, self.form, self.names, self.supplied = HandedIn(), form, names, supplied
+    def __init__(
+        self,
+        submission: Submission,
+        form: Form,
+        names: list[str],
+        supplied: Collection[str],
+        instead: Mapping[str, File],
+    ) -> None:
+        self.work, self.form, self.names, self.supplied, self.instead = HandedIn(), form, names, supplied, instead
         self.files: list[File] = unpack(submission.files, self.work.findings)
+        self.accounted_for: set[str] = set()
+
+    def _find(self, wanted: WantedFile) -> Found:
+        if wanted.name in self.instead:
+            return Found(self.instead[wanted.name], [], [])
+        try:
+            found = find_file(wanted, self.files, self.names, self.supplied)
+        except SeveralFilesError as error:
+            self.work.passed_over[wanted.name] = error.candidates
+            raise
+        self.work.passed_over[wanted.name] = found.passed_over
+        self.accounted_for |= {file.name for file in found.alike if file not in found.passed_over}
+        return found
 
     def take(self, wanted: WantedFile, use: Callable[[bytes, str], None]) -> bool:
         """Find a file and pass its bytes and name to `use`. Tell whether there was any, usable or not."""
         findings, name = self.work.findings, None
         try:
-            file, passed_over = find_file(wanted, self.files, self.names, self.supplied)
+            file, passed_over, _ = self._find(wanted)
             if file is None:
                 return False
             name = file.name
@@ -56,10 +84,14 @@ class _Reader:
                 others = listed((excerpt(other.name, 80) for other in passed_over), most=5)
                 message = f"This file was read, and not {others}. If that is your work, hand it in as {wanted.name}."
                 findings.append(Finding(code="passed-over", message=message, file=printable(name)))
+            self.accounted_for.add(name)
             use(content, name)
         except UnreadableError as error:
             findings.append(Finding.of(error, name))
             self.work.answers_failed |= wanted.name == ANSWERS
+            self.work.lacks_a_file = True
+            is_junk = error.code == "empty-file" or error.message == ZERO_BYTES
+            self.accounted_for -= set() if is_junk else {str(name)}
         return True
 
     def _use_answers(self, parse: Callable[[str, Form, Answers, str], None], content: bytes, name: str) -> None:
@@ -90,11 +122,25 @@ class _Reader:
             if (columns := predictions.read_predictions(content, request, name, self.work.findings)) is not None:
                 self.work.predictions[request.file] = columns
                 self.work.anything_read = True
+            elif not predictions.is_template(content, request):
+                self.accounted_for.discard(name)
 
         is_blank, fits = (partial(test, request=request) for test in (predictions.is_template, predictions.fits))
         return self.take(WantedFile(request.file, limits.TABLE_BYTES, is_blank, fits), use)
 
+    def unread(self) -> list[File]:
+        """List the files that hold something, and are neither read nor part of what students were given."""
+        return [
+            file
+            for file in self.files
+            if file.size
+            and file.name not in self.accounted_for
+            and base_name(file.name) not in self.supplied
+            and not _FROM_THE_RELEASE.search(file.name)
+        ]
+
     def report_absent(self, absent: list[str]) -> None:
+        self.work.lacks_a_file = True
         names = [file.name for file in self.files]
         seen = listed((excerpt(name, 60) for name in names), most=5) or "no files"
         hint = formats.hint_by_name(names) or "Hand in the files that the handout names."
@@ -103,14 +149,22 @@ class _Reader:
 
 
 def read_submission(
-    submission: Submission, form: Form, requests: Sequence["Request"], supplied: Collection[str]
+    submission: Submission,
+    form: Form,
+    requests: Sequence["Request"],
+    supplied: Collection[str],
+    instead: Mapping[str, File] | None = None,
 ) -> HandedIn:
-    """Read all that can be read. `supplied` names the assignment's own data files, which students hand back."""
-    reader = _Reader(submission, form, [ANSWERS, *(request.file for request in requests)], supplied)
+    """Read all that can be read. `supplied` names the assignment's own data files, which students hand back.
+
+    `instead` names the files to read in place of those that the order of preference gives.
+    """
+    reader = _Reader(submission, form, [ANSWERS, *(request.file for request in requests)], supplied, instead or {})
     # Where there is nothing to fill in, answers.json may still say whose variant this is.
     reads_answers = form.blanks or not requests or any(base_name(file.name) == ANSWERS for file in reader.files)
     absent = [ANSWERS] if reads_answers and not reader.take_answers() else []
     absent += [request.file for request in requests if not reader.take_predictions(request)]
     if absent:
         reader.report_absent(absent)
+    reader.work.unread = reader.unread()
     return reader.work

@@ -171,6 +171,9 @@ def _note_unplaced(
     if above:
         message = f"{excerpt(lines[above[0]].strip())} is under no written question's heading, so it was not read."
         answers.note("unplaced-text", message, hint, file, above[0] + 1)
+    if above or any(heading.line > first for heading in others):
+        for question in blank_questions:
+            answers.unplaced_within.setdefault(question, []).append(f"text in {excerpt(file, 80)}")
     for heading in others:
         if heading.line > first:
             message = f"The heading {excerpt(heading.text)} was read as part of the answer above it."

@@ -100,7 +100,8 @@ def handout(assignment: Assignment, data_folder: str, wheel: str | None = None) 
     for name, question in plan.questions.items():
         setting = assignment.settings[name]
         worth = points(setting.marking.points)
-        blocks.append(f"## {name}{': ' * bool(question.title)}{question.title} ({worth} point{'s' * (worth != '1')})")
+        unit = ("bonus " if setting.marking.bonus else "") + ("point" if worth == "1" else "points")
+        blocks.append(f"## {name}{': ' if question.title else ''}{question.title} ({worth} {unit})")
         blocks += [question.prompt.strip(), *question.instructions(setting)]
         blocks.append(setting.marking.tolerance.describe() if setting.marking.tolerance else "")
         if (data := getattr(question, "data", None)) and data not in shown:

@@ -35,6 +35,14 @@ def remarks(view: View) -> list[str]:
             if view.unchecked != 1
             else "1 more point is still to be marked."
         )
+    said += [
+        f"{'Added' if each.points > 0 else 'Taken off'}: {points(abs(each.points))}. {each.comment}"
+        if each.points
+        else each.comment
+        for each in view.adjustments
+    ]
+    said += ["This mark is not final: staff have something to check."] if view.is_held else []
+    said += [f"For staff: {doubt}" for doubt in view.doubts]
     if late := view.lateness:
         said.append(late.note + (f" Points deducted: {points(late.penalty)}." if late.penalty else ""))
     return said + ([view.error] if view.error else [])
@@ -57,7 +65,7 @@ def status_of(question: QuestionView) -> FieldStatus:
 
 def marks(question: QuestionView) -> str:
     score = "–" if question.unchecked and question.unchecked >= question.max_score - 1e-3 else points(question.score)
-    return f"{score} / {points(question.max_score)}"
+    return f"{score} / {points(question.max_score)}{' bonus' if question.bonus else ''}"
 
 
 def value(given: Value) -> str:

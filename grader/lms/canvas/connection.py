@@ -13,7 +13,7 @@ from grader.model.errors import UsageError
 try:
     import canvasapi
     import requests
-    from canvasapi.exceptions import CanvasException
+    from canvasapi.exceptions import CanvasException, Forbidden, Unauthorized
 except ImportError:
     raise UsageError('This needs the Canvas extra. In the grader\'s folder, run: pip install ".[canvas]"') from None
 
@@ -21,6 +21,7 @@ TOKEN = "CANVAS_TOKEN"
 TIMEOUT = (10, 60)
 PAUSES = (1, 2, 4, 8, 16, 32)
 FAILURES = (CanvasException, requests.RequestException, ValueError)
+REFUSALS = (Forbidden, Unauthorized)
 
 
 def _origin(url: str) -> tuple[str, str | None, int]:

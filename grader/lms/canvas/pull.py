@@ -4,7 +4,8 @@ import time
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from grader.classroom.spreadsheet import file_names, write_sheet
+from grader.batch.platforms.text_entry import as_file
+from grader.batch.spreadsheet import file_names, write_sheet
 from grader.lms.canvas import connection
 from grader.model.text import excerpt
 from grader.reading import limits
@@ -38,12 +39,21 @@ def _save(submission: Any, folder: Path) -> list[str]:
     names = [PurePosixPath(item["display_name"].replace("/", "_")) for item in attachments]
     folder.mkdir(parents=True)
     notes = []
+    kind = getattr(submission, "submission_type", None)
+    if kind == "online_text_entry":
+        entry = as_file(submission.body or "")
+        (folder / entry.name).write_bytes(entry.data or b"")
+    elif not attachments:
+        # A link, a recording or an external tool's work. A file in its place holds the mark for a person.
+        where = getattr(submission, "url", None) or "See it in Canvas."
+        (folder / "not-a-file.txt").write_text(f"This was handed in as {kind}. {where}\n", "utf-8")
     for item, name, stem in zip(attachments, names, file_names(str(name) for name in names), strict=True):
         suffix = name.suffix if name.suffix[1:].isalnum() and len(name.suffix) < 10 and stem != str(name) else ""
         if item.get("size", 0) > limits.TABLE_BYTES or not _download(
             submission._requester._session, item["url"], folder / f"{stem}{suffix}"
         ):
             notes.append(f"{folder.name}: {excerpt(name)} is too large, and was left out.")
+            (folder / "left-out.txt").write_text("A file was too large to fetch. See it in Canvas.\n", "utf-8")
     return notes
 
 

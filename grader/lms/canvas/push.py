@@ -3,14 +3,16 @@
 import hashlib
 import re
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from grader.classroom.output import FEEDBACK, REPORTS, UNFINISHED
+from grader.batch.output import FEEDBACK, REPORTS, UNFINISHED
+from grader.classroom.final import Scaling, is_final
 from grader.lms.canvas import connection
 from grader.model.errors import UsageError
 from grader.model.report import Report
@@ -18,6 +20,7 @@ from grader.model.text import points
 from grader.reading.times import parse_time
 
 _OURS = re.compile(r"Marked by the grader: (-?[\d.]+) points\..*\[ref (\w+)\]")
+_MODERATED = "This assignment is moderated, and Canvas takes no grades for it until its grades are published there."
 
 
 class Step(NamedTuple):
@@ -53,6 +56,10 @@ def _entered(submission: Any) -> float | None:
     return score
 
 
+def _is_for_this_attempt(submission: Any) -> bool:
+    return bool(getattr(submission, "grade_matches_current_submission", True))
+
+
 def _our_last_comment(submission: Any) -> tuple[float | None, str | None]:
     """Give the score and the reference that the grader last posted."""
     comments = sorted(getattr(submission, "submission_comments", ()), key=lambda comment: comment.get("id", 0))
@@ -74,7 +81,7 @@ def _decide(mark: Mark, submission: Any, overwrite: bool) -> Step:
     if is_set and reference == mark.reference:
         return Step(student, "done", points(mark.score))
     is_ours = current is None or is_set or (posted is not None and abs(current - posted) < 0.005)
-    if not is_ours and not overwrite and getattr(submission, "grade_matches_current_submission", True):
+    if not is_ours and not overwrite and _is_for_this_attempt(submission):
         return Step(student, "skip", f"someone entered {points(current or 0)} in Canvas; --overwrite replaces it")
     return Step(
         student, "post", points(mark.score) + ("" if current is None or is_set else f" (was {points(current)})")
@@ -82,19 +89,22 @@ def _decide(mark: Mark, submission: Any, overwrite: bool) -> Step:
 
 
 def _send(mark: Mark, submission: Any) -> None:
+    """Send the grade, and then the comment. In one request, a group's comments would all go to one member."""
     from canvasapi.upload import Uploader
 
-    change: dict[str, Any] = {"submission": {"posted_grade": points(mark.score)}}
-    if _our_last_comment(submission)[1] != mark.reference:
-        place = (
-            f"courses/{submission.course_id}/assignments/{submission.assignment_id}/submissions/{submission.user_id}"
-        )
-        is_uploaded, file = Uploader(submission._requester, f"{place}/comments/files", str(mark.page)).start()
+    is_told = _our_last_comment(submission)[1] == mark.reference
+    place = f"courses/{submission.course_id}/assignments/{submission.assignment_id}/submissions/{submission.user_id}"
+    # The reply to a group's grade describes another member, so `submission.edit` would change whom it addresses.
+    requester, entered = submission._requester, _entered(submission)
+    if entered is None or abs(entered - mark.score) >= 0.005 or not _is_for_this_attempt(submission):
+        requester.request("PUT", place, _kwargs=[("submission[posted_grade]", points(mark.score))])
+    if not is_told:
+        is_uploaded, file = Uploader(requester, f"{place}/comments/files", str(mark.page)).start()
         if not is_uploaded:
             raise ValueError("the page could not be uploaded")
         text = f"Marked by the grader: {points(mark.score)} points. Your feedback is attached. [ref {mark.reference}]"
-        change["comment"] = {"text_comment": text, "file_ids": [file["id"]], "attempt": submission.attempt}
-    submission.edit(**change)
+        comment = {"[text_comment]": text, "[file_ids][]": file["id"], "[attempt]": submission.attempt}
+        requester.request("PUT", place, _kwargs=[(f"comment{key}", value) for key, value in comment.items() if value])
 
 
 def _post(mark: Mark, assignment: Any, overwrite: bool) -> Step:
@@ -109,40 +119,54 @@ def _post(mark: Mark, assignment: Any, overwrite: bool) -> Step:
             if pause is not None:
                 _send(mark, submission)
         except connection.FAILURES as error:
+            if isinstance(error, connection.REFUSALS) and getattr(assignment, "moderated_grading", False):
+                raise UsageError(_MODERATED) from None
             trouble = connection.describe(error)
             time.sleep(max(pause or 0, connection.PAUSES[0]))
     return Step(student, "failed", trouble)
 
 
-def _factor(assignment: Any, max_score: float, scale: bool | None) -> float:
-    out_of = getattr(assignment, "points_possible", None) or 0
+def _scaling(assignment: Any, max_score: float, scale: bool | None) -> Scaling:
     if getattr(assignment, "grading_type", "points") in ("pass_fail", "not_graded"):
         raise UsageError("This Canvas assignment does not take points.")
-    if abs(out_of - max_score) > 0.005 and scale is None:
-        raise UsageError(
-            f"Canvas has this assignment out of {points(out_of)}, and the grader out of {points(max_score)}. "
-            "Pass --scale to convert the marks, or --no-scale to post them as they are."
-        )
-    return float(out_of / max_score) if scale else 1
+    if getattr(assignment, "moderated_grading", False) and getattr(assignment, "grades_published", None) is False:
+        raise UsageError(_MODERATED)
+    return Scaling.between(max_score, getattr(assignment, "points_possible", None) or 0, scale, "The Canvas assignment")
+
+
+def _in_divided_groups(assignment: Any, submissions: Mapping[str, Any], reports: Sequence[Report]) -> set[str]:
+    """List the members of groups that do not share one final mark. Canvas would give one member's to all."""
+    if getattr(assignment, "grade_group_students_individually", False):
+        return set()
+    marks = {str(report.student): report.raw_score if is_final(report) else None for report in reports}
+    groups = defaultdict[object, list[str]](list)
+    for student, submission in submissions.items():
+        group = (getattr(submission, "group", None) or {}).get("id")
+        if group and not getattr(submission, "excused", False):
+            groups[group].append(student)
+    return {student for members in groups.values() if len(set(map(marks.get, members))) > 1 for student in members}
 
 
 def push(assignment: Any, results: Path, *, confirmed: bool, overwrite: bool, scale: bool | None) -> Iterator[Step]:
     reports = read_reports(results)
-    factor = _factor(assignment, reports[0].max_score, scale) if reports else 1
+    scaling = _scaling(assignment, reports[0].max_score, scale) if reports else Scaling()
     submissions = {
         str(submission.user_id): submission
-        for submission in assignment.get_submissions(include=["submission_comments"])
+        for submission in assignment.get_submissions(include=["submission_comments", "group"])
     }
+    divided = _in_divided_groups(assignment, submissions, reports)
     for report in reports:
         student = str(report.student)
         page = results / FEEDBACK / f"{student}.html"
-        if report.status not in ("graded", "invalid") or report.raw_score is None:
-            yield Step(student, "skip", f"the mark is not finished ({report.status})")
+        if not is_final(report) or report.raw_score is None:
+            yield Step(student, "skip", f"the mark is not final ({'held' if report.holds else report.status})")
         elif student not in submissions:
             yield Step(student, "skip", "not in this Canvas assignment")
-        elif report.attempt is None or not page.is_file():
+        elif student in divided:
+            yield Step(student, "skip", "their group's marks differ; set Canvas to grade each student individually")
+        elif not page.is_file() or (report.attempt is None and submissions[student].attempt):
             yield Step(student, "skip", "grade a pull with its roster.csv, and with pages, first")
         else:
-            mark = Mark(report, round(report.raw_score * factor, 2), page)
+            mark = Mark(report, scaling(report.raw_score), page)
             step = _decide(mark, submissions[student], overwrite)
             yield _post(mark, assignment, overwrite) if confirmed and step.action == "post" else step

@@ -1,0 +1,291 @@
+"""Turns the rows of the marks sheets into typed entries. Each row is used, or accounted for."""
+
+import csv
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from grader.batch.addressing import TOTAL, Address, AddressBook, row_key
+from grader.batch.memory import Circumstances, Memory
+from grader.batch.previous import PreviousRun
+from grader.batch.roster import staff_table
+from grader.classroom.attention import Concern
+from grader.classroom.marks import MarkerEntry, Situation, situation_of
+from grader.classroom.matching import Entry
+from grader.classroom.people import EVERYONE
+from grader.course.assignment import Plan
+from grader.model.errors import UnreadableError, UsageError
+from grader.model.report import Hold
+from grader.model.text import excerpt, listed, points, suggestion
+from grader.reading.files import decode, is_clutter
+from grader.reading.numbers import parse_number
+
+if TYPE_CHECKING:
+    from grader.reading.table import Table
+
+MARKS = "marks.csv"
+COLUMNS = ("student", "question", "points", "comment", "max_points", "answer", "guide", "key")
+_WRITE_EXACTLY = "Excel makes 7 of 007, so write the id with # before it, as in #007."
+_READABLE = (".csv", ".tsv", ".xlsx", ".ods")
+_UNREADABLE = (".xls", ".numbers", ".gsheet", ".xlsm")
+
+
+class Row(NamedTuple):
+    sheet: str
+    source: str
+    student: str
+    question: str
+    points: str
+    comment: str
+    max_points: str
+    key: str
+    has_answer: bool
+
+
+@dataclass
+class Marks:
+    entries: defaultdict[str, list[MarkerEntry]] = field(default_factory=lambda: defaultdict(list))
+    """By student, and under `EVERYONE`."""
+    holds: defaultdict[str, list[Hold]] = field(default_factory=lambda: defaultdict(list))
+    """Likewise."""
+    listed: set[str] = field(default_factory=set)
+    """The key that each row of `marks.csv` would be given today."""
+    concerns: list[Concern] = field(default_factory=list)
+    remembered: dict[str, Circumstances] = field(default_factory=dict)
+
+
+class _BadEntryError(Exception):
+    """A row that makes no sense. The message says how to mend it."""
+
+
+def _require_closed_quotes(path: Path, table: "Table") -> None:
+    """After a quote that is never closed, the lines of students' answers would be read as rows."""
+    from grader.reading.layout import split_rows
+
+    content = path.read_bytes()
+    if content.startswith(b"PK"):
+        return
+    reader, last_good_line = split_rows(decode(content)[0], table.separator, strict=True), 0
+    try:
+        for _ in reader:
+            last_good_line = reader.line_num
+    except csv.Error:
+        raise UsageError(
+            f"{path}, line {last_good_line + 1}: a cell starts with a quote, and does not end with one. Close or "
+            "remove it. Nothing was changed."
+        ) from None
+
+
+def _rows(path: Path) -> Iterator[Row]:
+    """Read the file now, and keep only the columns that count: the answers are most of its size."""
+    from grader.reading.table import filled
+
+    table = staff_table(path, set(COLUMNS))
+    try:
+        places = [table.find(name) for name in ("student", "question", "points", "comment", "max_points", "key")]
+        answers = table.find("answer")
+    except UnreadableError as error:
+        raise UsageError(error.located(str(path))) from None
+    if None in places[:3]:
+        raise UsageError(f"{path} must keep its columns student, question and points. Nothing was changed.")
+    _require_closed_quotes(path, table)
+    columns = [repeat("") if place is None else (cell.as_py() for cell in table.columns[place]) for place in places]
+    has_answers = repeat(False) if answers is None else filled(table.columns[answers]).tolist()
+    return (
+        Row(path.name, f"{path.name}, row {line}", *(cell.strip() for cell in cells), has_answer)  # type: ignore[call-arg]
+        for line, has_answer, *cells in zip(table.lines, has_answers, *columns, strict=False)
+    )
+
+
+def find_sheets(folder: Path, named: Sequence[Path], ours: Iterable[str]) -> tuple[list[Path], list[Path]]:
+    """List the marks sheets to read, and the other files in the results folder that may hold marks."""
+    sheets, look_alikes, skipped = [], [], {*ours} - {MARKS}
+    for path in sorted(folder.iterdir()):
+        name, suffix = path.name.lower(), path.suffix.lower()
+        if not path.is_file() or is_clutter(name) or path.name in skipped or any(map(path.samefile, named)):
+            continue
+        if name.startswith("marks") and suffix in _READABLE:
+            sheets.append(path)
+        elif "marks" in name and suffix in _UNREADABLE:
+            raise UsageError(f"{path} looks like marks, but cannot be read. Save it as .xlsx or .csv, or move it away.")
+        elif suffix in (*_READABLE, ".txt"):
+            look_alikes.append(path)
+    return [*sheets, *named], look_alikes
+
+
+def _number(text: str) -> float | None:
+    try:
+        value = None if "%" in text or "/" in text else parse_number(text.removeprefix("'"), "decimal")
+    except UnreadableError:
+        return None
+    return value if value is not None and abs(value) < 1e9 else None
+
+
+class _Reader:
+    def __init__(self, plan: Plan, entries: Sequence[Entry], previous: PreviousRun, memory: Memory) -> None:
+        self.plan, self.previous, self.memory = plan, previous, memory
+        self.book, self.marks = AddressBook(plan, entries), Marks()
+        self.seen: set[tuple[object, ...]] = set()
+        self.suspects: dict[str, list[str]] = {}
+
+    def hold(self, address: Address, message: str) -> None:
+        for student in (EVERYONE,) if address.scope == "everyone" else address.students:
+            self.marks.holds[student].append(Hold(topic="marks", message=message))
+
+    def _situation(self, student: str, question: str) -> Situation | None:
+        """Give how the question stood in the last run, which is what the author of a new row had before them."""
+        report = self.previous.report(student)
+        if report and report.status == "missing":
+            return Situation(0, "")
+        result = next((each for each in report.questions if each.id == question), None) if report else None
+        return situation_of(result, report) if report and result and result.max_score else None
+
+    def _circumstances(self, row: Row, address: Address, given: float) -> Circumstances:
+        """Recall how things stood when an added row was first seen, or note how they stand."""
+        (question,), key = address.questions, json.dumps([address.name, address.questions[0], given])
+        worths = (self.previous.points.get(question, 0), self.plan.markings[question].points)
+        first = Circumstances(sheet=row.sheet, out_of=tuple(dict.fromkeys(filter(None, worths))))
+        known = self.marks.remembered.get(key) or self.memory.rows.get(key) or first
+        # A changed comment shows that someone has looked again. The same row in a second sheet changes nothing.
+        is_confirmed = row.sheet == known.sheet and row.comment != known.comment
+        situations = {} if is_confirmed else dict(known.situations)
+        for student in set(address.students) - set(situations):
+            situations |= {student: then} if (then := self._situation(student, question)) else {}
+        comment = row.comment if row.sheet == known.sheet else known.comment
+        circumstances = self.marks.remembered[key] = Circumstances(
+            sheet=known.sheet, out_of=known.out_of or first.out_of, comment=comment, situations=situations
+        )
+        return circumstances
+
+    def _out_of(self, row: Row, address: Address, given: float, remembered: Sequence[float]) -> float:
+        worth = self.plan.markings[address.questions[0]].points
+        if "/" in row.points:
+            return _number(row.points.partition("/")[2]) or -1
+        # A row that was copied and retyped still has the maximum of the question that it was copied from.
+        is_copy = address.scope != "answer" and bool(row.key or row.has_answer)
+        if row.max_points and not is_copy:
+            if not (stated := _number(row.max_points)):
+                raise _BadEntryError(f"max_points is {excerpt(row.max_points)}. Put there what the mark is out of.")
+            return worth if abs(stated - worth) < 1e-4 else stated
+        possible = [out_of for out_of in remembered if given <= out_of]
+        if len(possible) > 1 and given:
+            either = listed((f"{points(given)}/{points(out_of)}" for out_of in possible), "or")
+            raise _BadEntryError(f"this row came in as its question's points changed. Write {either}.")
+        return (possible or remembered or [worth])[-1]
+
+    def _entry(self, row: Row, address: Address) -> tuple[MarkerEntry, dict[str, Situation]]:
+        (question,) = address.questions
+        entry = MarkerEntry(row.source, address.scope, question or None, None, 0, row.comment, address.answer)
+        entry = replace(entry, sheet=row.sheet)
+        if not row.points:
+            return entry, {}
+        given = _number(row.points if not question else row.points.partition("/")[0])
+        if not question:
+            if given is None or (given < 0 and address.scope == "everyone"):
+                signs = "2, since * never lowers a mark" if address.scope == "everyone" else "2 or -2"
+                raise _BadEntryError(
+                    f"{excerpt(row.points)} is not a change to the total. Write a number such as {signs}."
+                )
+            if not row.comment:
+                raise _BadEntryError("a change to the total needs a reason in the comment.")
+            return replace(entry, points=given), {}
+        known = None if address.scope == "answer" or given is None else self._circumstances(row, address, given)
+        worth = self.plan.markings[question].points
+        if not worth:
+            return replace(entry, points=0), {}  # The question is dropped, and its marks with it.
+        out_of = self._out_of(row, address, given or 0, known.out_of if known else ())
+        if given is None or not 0 <= given <= out_of:
+            most = out_of if out_of > 0 else worth
+            other = f" For a mark out of {points(worth)}, write it as N/{points(worth)}." if most != worth else ""
+            raise _BadEntryError(f"{excerpt(row.points)} is not a mark from 0 to {points(most)}.{other}")
+        if self.plan.questions[question].kind != "text" and not row.comment:
+            raise _BadEntryError(f"overriding {question} needs a reason in the comment.")
+        return replace(entry, points=given, out_of=out_of), known.situations if known else {}
+
+    def _report_unknown_student(self, row: Row, address: Address) -> None:
+        step = _WRITE_EXACTLY if address.students else "Correct or delete the row."
+        message = f"{row.source}: the student {excerpt(row.student)} is unknown or ambiguous. {step}"
+        self.marks.concerns.append(Concern("marks", "", message))
+        if row.student not in self.suspects:
+            self.suspects[row.student] = self.book.suspects(row.student)
+        # A row that the grader wrote itself holds no slip: its student has left the class.
+        is_ours = row.key.startswith(row_key(row.student, row.question))
+        suspects = address.students or (() if is_ours else tuple(self.suspects[row.student]))
+        self.hold(address._replace(students=suspects), f"{message} It may be meant for this student.")
+
+    def read(self, row: Row, *, is_used: bool) -> None:
+        address = self.book.find(row.student, row.question, row.key)
+        if row.sheet == MARKS and address.scope == "answer":
+            self.marks.listed.add(row_key(address.name, address.questions[0], address.answer))
+        if not row.points and not row.comment:
+            return
+        content = (address, row.points, row.comment)
+        if not is_used:
+            if content not in self.seen:
+                step = 'Give it a name that starts with "marks", or move it out of the folder.'
+                message = f"{row.sheet} looks like marks, but was not read. {step}"
+                self.hold(address, message)
+                if not address.name:
+                    self.marks.concerns.append(Concern("marks", "", message))
+            return
+        self.seen.add(content)
+        if not address.name:
+            self._report_unknown_student(row, address)
+        elif len(address.questions) != 1:
+            self._report_unknown_question(row, address)
+        else:
+            self._add(row, address)
+
+    def _report_unknown_question(self, row: Row, address: Address) -> None:
+        step = suggestion(row.question, [*self.plan.questions, TOTAL])
+        if address.questions:
+            step = _WRITE_EXACTLY
+        elif row.key:
+            step = "If it was renamed, give it its old id again. To drop it, keep it with points = 0."
+        self.hold(address, f"{row.source}: the question {excerpt(row.question)} is unknown or ambiguous. {step}")
+
+    def _add(self, row: Row, address: Address) -> None:
+        try:
+            entry, situations = self._entry(row, address)
+        except _BadEntryError as error:
+            self.hold(address, f"{row.source}: {error}")
+            return
+        for student in (EVERYONE,) if address.scope == "everyone" else address.students:
+            self.marks.entries[student].append(replace(entry, situation=situations.get(student)))
+
+
+def _rows_if_marks(path: Path) -> Iterator[Row]:
+    try:
+        return _rows(path)
+    except UsageError:
+        return iter(())
+
+
+def read_marks(
+    sheets: Sequence[Path],
+    look_alikes: Sequence[Path],
+    plan: Plan,
+    entries: Sequence[Entry],
+    previous: PreviousRun,
+    memory: Memory,
+) -> Marks:
+    if not sheets and not look_alikes:
+        return Marks(remembered=memory.rows)
+    reader = _Reader(plan, entries, previous, memory)
+    for row in (row for path in sheets for row in _rows(path)):
+        reader.read(row, is_used=True)
+    for row in (row for path in look_alikes for row in _rows_if_marks(path)):
+        reader.read(row, is_used=False)
+    # A sheet that was left out of this run may be back in the next.
+    names = {path.name for path in sheets}
+    reader.marks.remembered |= {
+        key: known
+        for key, known in memory.rows.items()
+        if known.sheet not in names and key not in reader.marks.remembered
+    }
+    reader.marks.concerns = list(dict.fromkeys(reader.marks.concerns))
+    return reader.marks

@@ -1,0 +1,65 @@
+"""Adds the answers that need a marker to `marks.csv`. What is already there stays, character for character."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.batch.addressing import row_key
+from grader.batch.marks_reading import COLUMNS, MARKS
+from grader.batch.spreadsheet import extend_sheet, number
+from grader.course.assignment import Plan
+from grader.model.errors import UsageError
+
+_SORTING_WORDS = 12
+
+
+class Written(NamedTuple):
+    student: str
+    question: str
+    hash: str
+    text: str
+
+
+def _alike_together(answers: list[Written]) -> list[Written]:
+    """Sort by the words that best divide the class, so that answers which make the same point become neighbours."""
+
+    def words(answer: Written) -> set[str]:
+        return set(re.findall(r"\w{3,}", answer.text[:2000].lower()))
+
+    users = Counter(word for answer in answers for word in words(answer))
+    rank = {
+        word: n for n, word in enumerate(sorted(users, key=lambda word: (abs(2 * users[word] - len(answers)), word)))
+    }
+    return sorted(
+        answers, key=lambda answer: (sorted(map(rank.__getitem__, words(answer)))[:_SORTING_WORDS], answer.hash)
+    )
+
+
+def _rows(plan: Plan, answers: Sequence[Written]) -> Iterator[dict[str, str]]:
+    for name, marking in plan.markings.items():
+        for answer in _alike_together([answer for answer in answers if answer.question == name]):
+            yield {
+                "student": answer.student,
+                "question": name,
+                "max_points": number(marking.points),
+                "answer": answer.text,
+                "guide": marking.guide.strip(),
+                "key": row_key(answer.student, name, answer.hash),
+            }
+
+
+def write_extended(path: Path, existing: bytes | None, plan: Plan, answers: Sequence[Written]) -> None:
+    if existing and (existing.startswith(b"PK") or not _has_keys(existing)):
+        raise UsageError(
+            f'New answers cannot be added to {MARKS} unless it is a CSV file with its column "key". Rename it to '
+            f"marks-1{'.xlsx' if existing.startswith(b'PK') else '.csv'}, which is still read, and run again."
+        )
+    extend_sheet(path, existing, COLUMNS, _rows(plan, answers))
+
+
+def _has_keys(sheet: bytes) -> bool:
+    from grader.reading.table import read_table
+
+    return read_table(sheet, set(COLUMNS)).find("key") is not None

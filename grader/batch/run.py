@@ -1,0 +1,250 @@
+"""Grades a class: from the downloads to the files that go back to the platform."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.batch import workers
+from grader.batch.desk import Desk, Job, Member, Result
+from grader.batch.downloads import read_download
+from grader.batch.gradebook import Gradebook, open_gradebook
+from grader.batch.marks_reading import MARKS, Marks, find_sheets, read_marks
+from grader.batch.marks_sheet import write_extended
+from grader.batch.memory import Memory, read_memory
+from grader.batch.output import CHANGES, FEEDBACK, HISTORY, OUTPUTS, REPORTS, Output, require_apart, writing
+from grader.batch.platforms.moodle import FEEDBACK_ZIP, feedback_name
+from grader.batch.previous import PreviousRun
+from grader.batch.roster import Roster, read_roster
+from grader.batch.spreadsheet import extend_sheet, file_names, number, write_sheet
+from grader.batch.tally import Row, Tally
+from grader.classroom.attention import Concern
+from grader.classroom.final import ClassPolicy, is_final, unowned_extensions
+from grader.classroom.history import Change
+from grader.classroom.matching import Matching, match
+from grader.classroom.people import EVERYONE
+from grader.course.assignment import Plan, load
+from grader.model.errors import UsageError
+from grader.model.text import counted, excerpt, listed
+from grader.model.view import Audience
+
+
+@dataclass(frozen=True)
+class Options:
+    roster: Path | None = None
+    groups: Path | None = None
+    marks: tuple[Path, ...] = ()
+    platform: str | None = None
+    column: str | None = None
+    scale: bool | None = None
+    pages: bool = True
+    hints_only: bool = False
+    missing_as_zero: bool = False
+    auto_only: bool = False
+    accept_unread: bool = False
+    drop_absent: bool = False
+    jobs: int | None = None
+
+    @property
+    def audience(self) -> Audience | None:
+        return None if not self.pages else "live" if self.hints_only else "student"
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.roster, self.groups, *self.marks) if path]
+
+
+class Run(NamedTuple):
+    platform: str
+    roster_platform: str | None
+    tally: Tally
+    moved: int | None
+    """How many students moved, if this is a second run."""
+    gradebook: tuple[str, int] | None
+    """The file to upload, and how many marks it holds."""
+    set_aside: list[Path]
+    """Outputs that someone had edited, under the names that they now have."""
+
+
+Progress = Callable[[Iterator[list[Result]], int], Iterable[list[Result]]]
+
+
+def _jobs(matching: Matching, marks: Marks) -> list[Job]:
+    names = file_names(person.ids[0] for entry in matching.entries for person in entry.people)
+
+    def member(student: str, has_work: bool) -> Member:
+        entries = (*marks.entries.get(student, ()), *marks.entries.get(EVERYONE, ()))
+        holds = (*matching.holds.get(student, ()), *marks.holds.get(student, ()))
+        if has_work or student in marks.entries:
+            holds += tuple(marks.holds.get(EVERYONE, ()))
+        return Member(student, next(names), entries, tuple(dict.fromkeys(holds)))
+
+    return [
+        Job(entry, tuple(member(person.ids[0], entry.submission is not None) for person in entry.people))
+        for entry in matching.entries
+    ]
+
+
+def _estimated_seconds(plan: Plan, jobs: list[Job], options: Options) -> float:
+    each = 0.0005 + 0.002 * options.pages + 0.01 * plan.spec.variants
+    submissions = (job.entry.submission for job in jobs if job.entry.submission)
+    return sum(each + sum(file.size for file in submission.files) / 1e8 for submission in submissions)
+
+
+def _class_concerns(plan: Plan, matching: Matching, policy: ClassPolicy, roster: Roster | None) -> Iterator[Concern]:
+    yield from roster.concerns if roster else ()
+    for name in policy.unowned_extensions:
+        step = "Correct it, or remove it." if roster else "Correct it, or pass --roster if they have yet to hand in."
+        yield Concern(
+            "extension", "", f"The rubric gives an extension to {excerpt(name)}, whom nobody is called. {step}"
+        )
+    untimed = [
+        entry.student
+        for entry in matching.entries
+        if entry.submission and not (entry.submission.time or entry.submission.late or entry.unread_time)
+    ]
+    if plan.rubric.late and untimed and not matching.flags_lateness:
+        message = f"The rubric has a late policy, but there is no time for {listed(untimed, most=3)}."
+        yield Concern("late", "", f'{message} Add a column "Submitted" to the roster.')
+
+
+def _final_rows(tally: Tally, has_unowned_work: bool, options: Options) -> list[Row]:
+    """Pick the students whose marks go to the platform."""
+    gives_zeros = options.missing_as_zero and not has_unowned_work
+    if options.missing_as_zero and has_unowned_work and "missing" in tally.statuses:
+        message = (
+            "Nobody was given 0 for missing work, since some work or files have no sure owner. Settle those first."
+        )
+        tally.concerns.append(Concern("gradebook", "", message))
+    rows = []
+    for row in tally.rows:
+        if row.status == "missing" and row.person.has_handed_in:
+            message = "The roster says that they handed in, but no download has their work. Fetch it again."
+            tally.concerns.append(Concern("identity", row.person.ids[0], message))
+        elif row.person.row is not None and is_final(
+            row, without_markers=options.auto_only, missing_as_zero=gives_zeros
+        ):
+            rows.append(row)
+    return rows
+
+
+def _gradebook_scores(gradebook: Gradebook, rows: Sequence[Row], tally: Tally) -> dict[int, float]:
+    scores = {}
+    for row in rows:
+        student, standing = row.person.ids[0], gradebook.standing(row.person)
+        # Nothing readable is no reason to replace a grade that a person entered.
+        if gradebook.is_excused(row.person) or (standing.strip("0.,") and row.status in ("missing", "invalid")):
+            tally.concerns.append(Concern("gradebook", student, f'The gradebook has "{standing}", which was left.'))
+        elif row.person.row is not None:
+            scores[row.person.row] = gradebook.scaling(row.score or 0)
+            if gradebook.ceiling is not None and scores[row.person.row] > gradebook.ceiling:
+                scores[row.person.row] = gradebook.ceiling
+                message = f"Moodle refuses more than the maximum, so the mark was cut to {number(gradebook.ceiling)}."
+                tally.concerns.append(Concern("gradebook", student, message))
+    return scores
+
+
+def _write_moodle_feedback(output: Output, rows: Sequence[Row]) -> None:
+    import zipfile
+
+    with zipfile.ZipFile(output.stage / FEEDBACK_ZIP, "w") as archive:
+        for row in (row for row in rows if row.status != "missing"):
+            page = (output.stage / FEEDBACK / f"{row.file_name}.html").read_bytes()
+            name = feedback_name(row.person.name, row.person.ids[0])
+            archive.writestr(zipfile.ZipInfo(name), page, zipfile.ZIP_DEFLATED)
+
+
+def _write_changes(output: Output, changes: Sequence[Change], run: int, *, is_rerun: bool) -> None:
+    """`changes.csv` shows the last run that moved anyone, so an idle one leaves it alone."""
+    rows = [[*change[:3], number(change.score_before), number(change.score), change.why] for change in changes]
+    if is_rerun and (rows or not (output.folder / CHANGES).exists()):
+        write_sheet(output.stage / CHANGES, [Change._fields, *rows])
+    if rows:
+        header = ("run", "date", *Change._fields)
+        stamped = (dict(zip(header, (run, date.today().isoformat(), *row), strict=True)) for row in rows)
+        extend_sheet(output.stage / HISTORY, output.existing(HISTORY), header, stamped)
+
+
+def _require_nobody_lost(previous: PreviousRun, matching: Matching, out: Path) -> None:
+    if lost := previous.lost_by(matching.entries):
+        raise UsageError(
+            f"{out} has the marks of {counted(len(lost), 'student')} whose work is not here: {listed(lost, most=5)}. "
+            "Name the earlier download too, before the newer one, and the same roster. Or pass --drop-absent if they "
+            "are meant to go. Nothing was changed."
+        )
+
+
+def _grade_all(
+    desk: Desk, jobs: list[Job], tally: Tally, previous: PreviousRun, options: Options, progress: Progress | None
+) -> list[Change]:
+    """Write the reports, fill the tally, and give who moved."""
+    processes = options.jobs or workers.worthwhile_jobs(_estimated_seconds(tally.plan, jobs, options))
+    done, changes = workers.each(desk, jobs, processes, desk.failed), []
+    with (desk.stage / REPORTS).open("wb") as reports:
+        for results, job in zip(progress(done, len(jobs)) if progress else done, jobs, strict=True):
+            tally.add(job, [result.digest for result in results])
+            for member, (line, digest) in zip(job.members, results, strict=True):
+                reports.write(line)
+                if change := previous.change(member.student, line, digest.status, digest.score):
+                    changes.append(change)
+    tally.finish()
+    return [*changes, *previous.departures({row.person.ids[0] for row in tally.rows})]
+
+
+def run_batch(
+    plan: Plan, sources: Sequence[Path], out: Path, options: Options, progress: Progress | None = None
+) -> Run:
+    plan.require_private()
+    plan.require_clear_deadlines()
+    if options.groups and not options.roster:
+        raise UsageError("--groups needs --roster.")
+    require_apart(out, sources, options.files)
+    # A broken course stops here, and forked workers inherit a sound one.
+    wanted_files = load(plan.course, plan.id, "anyone").wanted_files
+    if options.pages:
+        from grader.batch import page  # Likewise loaded once, and not in each worker.
+    roster = read_roster(options.roster, options.groups) if options.roster else None
+    gradebook = open_gradebook(roster, plan, options.column, options.scale) if roster else None
+    downloads = [
+        read_download(source, options.platform, [out, *options.files, *sources], wanted_files) for source in sources
+    ]
+    platform = downloads[0].platform
+    matching = match(downloads, roster.people, roster.platform) if roster else match(downloads, None)
+    del downloads
+    policy = ClassPolicy(
+        plan.rubric.late, unowned_extensions(plan.rubric.late, matching.entries), options.accept_unread
+    )
+    with writing(out) as output:
+        previous, memory = PreviousRun(out / REPORTS, plan.id), read_memory(out)
+        if not options.drop_absent:
+            _require_nobody_lost(previous, matching, out)
+        sheets, look_alikes = find_sheets(out, options.marks, OUTPUTS)
+        output.watch([out / MARKS, *sheets])
+        marks = read_marks(sheets, look_alikes, plan, matching.entries, previous, memory)
+        concerns = [*matching.concerns, *marks.concerns, *_class_concerns(plan, matching, policy, roster)]
+        tally = Tally(plan, marks.listed, concerns)
+        desk = Desk(plan.course, plan.id, policy, output.stage, options.audience)
+        changes = _grade_all(desk, _jobs(matching, marks), tally, previous, options, progress)
+        final = _final_rows(tally, matching.has_unowned_work or bool(roster and roster.concerns), options)
+        scores = _gradebook_scores(gradebook, final, tally) if gradebook else {}
+        write_sheet(output.stage / "grades.csv", tally.grades())
+        write_sheet(output.stage / "attention.csv", tally.attention())
+        _write_changes(output, changes, memory.runs + 1, is_rerun=previous.exists)
+        if tally.unlisted or not (out / MARKS).exists():
+            write_extended(output.stage / MARKS, output.existing(MARKS), plan, tally.unlisted)
+        if gradebook:
+            (output.stage / gradebook.file_name).write_bytes(gradebook.filled(scores))
+        if options.pages:
+            (output.stage / "class.html").write_bytes(page.class_page(tally).encode())
+            if roster and roster.platform == "moodle":
+                _write_moodle_feedback(output, final)
+        set_aside = output.publish(memory, Memory(runs=memory.runs + bool(changes), rows=marks.remembered))
+    return Run(
+        platform,
+        roster.platform if roster else None,
+        tally,
+        len(changes) if previous.exists else None,
+        (gradebook.file_name, len(scores)) if gradebook else None,
+        set_aside,
+    )

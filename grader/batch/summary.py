@@ -1,0 +1,90 @@
+"""The closing words of a run: how it went, and what to do next."""
+
+import statistics
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from grader.batch.output import CHANGES
+from grader.batch.platforms.moodle import FEEDBACK_ZIP
+from grader.batch.run import Options, Run
+from grader.classroom.attention import HEADINGS, by_urgency
+from grader.model.text import counted, listed, points
+from grader.render.terminal import Line
+
+
+def overview(run: Run) -> Iterator[Line]:
+    tally, totals = run.tally, run.tally.analysis.totals
+    source = "" if run.platform == "plain" else f" from {run.platform.capitalize()}"
+    statuses = ", ".join(f"{count:,} {status}" for status, count in tally.statuses.items())
+    yield Line(f"{tally.plan.id}: {counted(len(tally.rows), 'student')}{source} ({statuses})", "bold")
+    if totals:
+        spread = f"from {points(min(totals))} to {points(max(totals))}"
+        yield Line(
+            f"Median {points(statistics.median(totals))} of "
+            f"{points(tally.plan.max_score)}{' so far' * bool(tally.waiting)}, {spread}."
+        )
+    for topic, group in groupby(by_urgency(tally.concerns), lambda concern: concern.topic):
+        concerns = list(group)
+        who = list(dict.fromkeys(concern.who for concern in concerns if concern.who))
+        yield Line(f"{HEADINGS[topic]}: {len(concerns):,}" + (f" ({listed(who, most=3)})" if who else ""), "yellow")
+        first = concerns[0]
+        if first.holds_mark or not first.who or topic == "draft":
+            yield Line(f"{first.who}: {first.message}".removeprefix(": "), indent=2)
+
+
+def _upload_steps(run: Run, out: Path, options: Options) -> Iterator[str]:
+    if not run.gradebook:
+        yield f"The marks are in {out / 'grades.csv'}. With --roster, your gradebook's export is filled in too."
+        return
+    name, count = run.gradebook
+    if not count:
+        yield f"{out / name} has no final marks yet, so there is nothing to upload."
+        return
+    yield f"Upload {out / name}, which holds {counted(count, 'mark')}."
+    if run.roster_platform == "moodle":
+        yield (
+            "Moodle skips a row that changed there after the worksheet was downloaded. If you upload a second time, or "
+            'it reports skipped rows, tick the override box, "Allow updating records that have been modified more '
+            'recently in Moodle than in the spreadsheet".'
+        )
+        if options.pages:
+            yield f"Upload the worksheet first, and only then {out / FEEDBACK_ZIP}, which counts as such a change."
+
+
+def _about_pages(run: Run, options: Options) -> str:
+    late = run.tally.plan.rubric.late
+    if options.hints_only:
+        return "They hold hints only."
+    if late and late.extensions:
+        last = max(map(late.placed, late.extensions.values()))
+        return (
+            f"They show the answers, and the rubric has extensions, for {listed(late.extensions, most=3)}, until "
+            f"{last:%Y-%m-%d %H:%M}. Before then, run this with --hints-only."
+        )
+    return "They show the answers. To keep those back, use --hints-only."
+
+
+def next_steps(run: Run, out: Path, options: Options) -> Iterator[Line]:
+    tally, steps = run.tally, []
+    if run.moved is not None:
+        where = f": see {out / CHANGES}." if run.moved else "."
+        yield Line(f"{counted(run.moved, 'student')} moved since the last run{where}")
+    for backup in run.set_aside:
+        yield Line(
+            f"Someone had changed {backup.name.rsplit('.', 2)[0]}, which is not read. It was kept as {backup}.",
+            "yellow",
+        )
+    if tally.held:
+        steps.append(
+            f"Release {counted(tally.held, 'held mark')}: {out / 'attention.csv'} says how. Then run this again."
+        )
+    if options.pages or (tally.concerns and not tally.held):
+        steps.append(f"Look at {out / ('class.html' if options.pages else 'attention.csv')}.")
+    if tally.waiting:
+        steps.append(f"Mark {counted(tally.waiting, 'written answer')} in {out / 'marks.csv'}, and run this again.")
+    steps += _upload_steps(run, out, options)
+    if options.pages:
+        steps.append(f"Return the pages in {out / 'feedback'}. {_about_pages(run, options)}")
+    yield from (Line(), Line("Next", "bold"))
+    yield from (Line(f"{number}. {step}") for number, step in enumerate(steps, 1))

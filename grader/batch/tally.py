@@ -1,0 +1,135 @@
+"""Gathers a run's results as they arrive."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from grader.batch.addressing import row_key
+from grader.batch.desk import Job
+from grader.batch.marks_sheet import Written
+from grader.batch.spreadsheet import number
+from grader.classroom.analysis import Analysis
+from grader.classroom.attention import Concern, by_urgency
+from grader.classroom.digest import Digest
+from grader.classroom.matching import Entry
+from grader.classroom.people import Person
+from grader.classroom.similarity import Similarity
+from grader.course.assignment import Plan
+from grader.model.errors import UsageError
+from grader.model.report import Hold, ReportStatus
+from grader.model.text import counted, excerpt, listed
+
+
+class Row(NamedTuple):
+    """One student's line in `grades.csv`."""
+
+    person: Person
+    file_name: str
+    status: ReportStatus
+    score: float | None
+    raw_score: float | None
+    scores: tuple[float | None, ...]
+    holds: tuple[Hold, ...]
+    is_flagged: bool
+
+
+def _concerns(student: str, digest: Digest) -> Iterator[Concern]:
+    """List what there is to say of one student's mark."""
+    yield from (Concern(hold.topic, student, hold.message, holds_mark=True) for hold in digest.holds)
+    yield from (Concern("marks", student, message) for message in digest.lapsed)
+    if digest.lateness and digest.lateness.hours is None:
+        yield Concern("late", student, digest.lateness.note)
+
+
+class Tally:
+    def __init__(self, plan: Plan, listed_keys: Collection[str], concerns: list[Concern]) -> None:
+        self.plan, self._listed, self.concerns = plan, listed_keys, concerns
+        self.rows: list[Row] = []
+        self.unlisted: list[Written] = []
+        """Written answers that `marks.csv` does not have yet."""
+        self.waiting = self._other_variants = 0
+        self.analysis, self._similarity = Analysis(plan), Similarity()
+        self._scaled = Counter[tuple[str, float]]()
+        self._shared: dict[tuple[float | None, ...], tuple[float | None, ...]] = {}
+
+    def add(self, job: Job, digests: Sequence[Digest]) -> None:
+        for person, member, own in zip(job.entry.people, job.members, digests, strict=True):
+            scores = self._shared.setdefault(own.scores, own.scores)  # Many have the same, which saves memory.
+            self.rows.append(
+                Row(person, member.file_name, own.status, own.score, own.raw_score, scores, own.holds, bool(own.flags))
+            )
+            self.concerns += _concerns(member.student, own)
+            self._scaled.update(own.scaled)
+        self._add_work(job.entry, digests)
+
+    def _add_work(self, entry: Entry, digests: Sequence[Digest]) -> None:
+        """Count what a group's members share once."""
+        digest, student = digests[0], entry.student
+        self._other_variants += any(flag.code == "other-variant" for flag in digest.flags)
+        self.waiting += max(each.scores.count(None) for each in digests)
+        written = dict.fromkeys(answer for each in digests for answer in each.written)
+        self.unlisted += [
+            Written(student, *each) for each in written if row_key(student, *each[:2]) not in self._listed
+        ]
+        self.concerns += [Concern("flag", student, flag.message) for flag in digest.flags]
+        if digest.trouble:
+            self.concerns.append(
+                Concern("error" if digest.status == "error" else "unreadable", student, digest.trouble)
+            )
+        if entry.left_behind and not any(hold.topic == "attempt" for hold in digest.holds):
+            files = listed(map(excerpt, entry.left_behind), most=5)
+            message = f"The last attempt was graded, but only an earlier one has {files}."
+            self.concerns.append(Concern("attempt", student, message))
+        if entry.submission:
+            self.analysis.add(student, digest)
+            self._similarity.add(student, entry.team, digest)
+
+    def attention(self) -> Iterator[Sequence[str]]:
+        yield Concern._fields
+        yield from ((*concern[:3], "yes" if concern.holds_mark else "") for concern in by_urgency(self.concerns))
+
+    @property
+    def held(self) -> int:
+        return sum(bool(row.holds) for row in self.rows)
+
+    def finish(self) -> None:
+        if self._other_variants > max(1, len(self.analysis.totals) / 2):
+            raise UsageError(
+                f"{self._other_variants:,} submissions belong to variants that this run does not know, so their marks "
+                "would be wrong. "
+                "Pass the --roster that `grader release` was given, and keep the rubric's secret as it was. "
+                "Nothing was changed."
+            )
+        self.rows.sort(key=lambda row: row.person.ids[0])
+        self.concerns += [*self.analysis.concerns(), *self._similarity.concerns()]
+        for (question, out_of), count in self._scaled.items():
+            worth = number(self.plan.markings[question].points)
+            message = (
+                f"{counted(count, 'mark')} for {question}, given out of {number(out_of)}: scaled to be out of {worth}."
+            )
+            self.concerns.append(Concern("scaled", "", message))
+
+    @property
+    def statuses(self) -> dict[str, int]:
+        counts = Counter[str](row.status for row in self.rows)
+        return {
+            status: counts[status] for status in ("graded", "pending", "invalid", "missing", "error") if counts[status]
+        }
+
+    def grades(self) -> Iterator[list[str]]:
+        questions, most = list(self.plan.questions), number(self.plan.max_score)
+        before, after = ["student", "status", "score", "max_score"], ["raw_score", "late_penalty", "name"]
+        yield [*before, *(f"question {name}" if name.lower() in before + after else name for name in questions), *after]
+        for row in self.rows:
+            penalty = None if row.score is None or row.raw_score is None else row.raw_score - row.score
+            scores = [number(score) for score in row.scores] or [""] * len(questions)
+            yield [
+                row.person.ids[0],
+                row.status,
+                number(row.score),
+                most,
+                *scores,
+                number(row.raw_score),
+                number(penalty),
+                row.person.name,
+            ]

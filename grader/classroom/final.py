@@ -1,0 +1,118 @@
+"""What is final, and what goes into a gradebook. Every route to a gradebook uses these functions."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from grader.classroom.marks import MarkerEntry, Settlement, settle
+from grader.classroom.matching import Entry
+from grader.course.rubric import LatePolicy
+from grader.engine.finalising import ManualMarks, finalise
+from grader.engine.lateness import Deadline
+from grader.model.errors import UsageError
+from grader.model.report import Hold, Report, ReportStatus
+from grader.model.text import excerpt, fold, listed, points
+
+_ACCEPT = "or pass --accept-unread to let the automatic mark stand."
+
+
+@dataclass(frozen=True)
+class ClassPolicy:
+    """What holds for everyone in one class."""
+
+    late: LatePolicy | None = None
+    unowned_extensions: tuple[str, ...] = ()
+    accept_unread: bool = False
+
+
+class FinalReport(NamedTuple):
+    report: Report
+    settlement: Settlement
+
+
+def unowned_extensions(late: LatePolicy | None, entries: Collection[Entry]) -> tuple[str, ...]:
+    """List the extensions that are under an id that nobody has."""
+    if late is None or not late.extensions:
+        return ()
+    known = {fold(key) for entry in entries for person in entry.people for key in (*person.ids, person.group)}
+    known |= {fold(key) for entry in entries if entry.submission for key in entry.submission.identities}
+    return tuple(name for name in late.extensions if fold(name) not in known)
+
+
+def _unread_holds(automatic: Report, entry: Entry, seen_to: set[str | None]) -> Iterator[Hold]:
+    for doubt in automatic.doubts:
+        # Where nothing at all was read, any points from a person show that they have looked.
+        if not (seen_to.issuperset(doubt.questions) if doubt.questions else seen_to):
+            step = f"Give {listed(doubt.questions, most=5) or 'their questions'} points in marks.csv"
+            yield Hold(topic="unread", message=f"{doubt.message} {step}, {_ACCEPT}")
+    gaps = {q.id for q in automatic.questions if q.max_score and q.fields[0].status in ("missing", "blocked")}
+    if entry.left_behind and gaps - seen_to:
+        files = listed(map(excerpt, entry.left_behind), most=5)
+        step = "Put their files in one folder and name it as a later source"
+        yield Hold(topic="attempt", message=f"Only an earlier attempt has {files}. {step}, {_ACCEPT}")
+
+
+def _lateness_holds(entry: Entry, policy: ClassPolicy) -> Iterator[Hold]:
+    if policy.late is None or entry.submission is None:
+        return
+    if entry.unread_time:
+        step = 'Add a column "Submitted" to the roster, written as 2027-03-04 17:15.'
+        yield Hold(topic="late", message=f"The time {excerpt(entry.unread_time)} cannot be read. {step}")
+    for name in policy.unowned_extensions:
+        own, extended = (
+            Deadline(entry.submission, policy.late, due).lateness(raw_score=1, max_score=1)
+            for due in (None, policy.late.extensions[name])
+        )
+        if own and own.penalty > (extended.penalty if extended else 0):
+            message = (
+                f"This is late, and the extension for {excerpt(name)}, whom nobody is called, may be meant for it."
+            )
+            yield Hold(topic="extension", message=f"{message} Correct that id in the rubric, or remove it.")
+
+
+def final_report(
+    automatic: Report, entry: Entry, entries: Sequence[MarkerEntry], holds: Sequence[Hold], policy: ClassPolicy
+) -> FinalReport:
+    """Make one student's report, and hold it back for all that is unexplained. `holds` are those already known."""
+    settlement = settle(entries, automatic, entry.team if len(entry.people) > 1 else "")
+    holds = [*holds, *settlement.holds, *_lateness_holds(entry, policy)]
+    if not policy.accept_unread:
+        holds += _unread_holds(automatic, entry, settlement.seen_to)
+    manual = ManualMarks(settlement.marks, settlement.adjustments, holds)
+    deadline = Deadline(entry.submission, policy.late) if entry.submission else None
+    return FinalReport(finalise(automatic, manual, deadline), settlement)
+
+
+class HasStatus(Protocol):
+    @property
+    def status(self) -> ReportStatus: ...
+    @property
+    def holds(self) -> Sequence[Hold]: ...
+
+
+def is_final(report: HasStatus, *, without_markers: bool = False, missing_as_zero: bool = False) -> bool:
+    """Tell whether a mark may go to a gradebook. The options let more through, but never one that is held."""
+    allowed = {"graded": True, "invalid": True, "pending": without_markers, "missing": missing_as_zero, "error": False}
+    return allowed[report.status] and not report.holds
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Converts marks to a gradebook's maximum."""
+
+    factor: float = 1
+
+    @classmethod
+    def between(cls, max_score: float, out_of: float | None, scale: bool | None, column: str) -> "Scaling":
+        """Refuse two different maxima, unless staff have said whether to convert."""
+        if out_of is None or abs(out_of - max_score) <= 0.005:
+            return cls()
+        if scale is None or (scale and not out_of):
+            raise UsageError(
+                f"{column} is out of {points(out_of)}, and this assignment out of {points(max_score)}. "
+                f"Pass {'--scale to convert the marks, or ' if out_of else ''}--no-scale to keep them as they are."
+            )
+        return cls(out_of / max_score if scale else 1)
+
+    def __call__(self, score: float) -> float:
+        return round(score * self.factor, 2)

@@ -1,0 +1,91 @@
+"""Finds work that was handed in, was not read, and could raise a mark. It changes no mark: a person decides."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+
+from grader.model.report import Doubt, QuestionResult
+from grader.model.submission import File
+from grader.model.text import excerpt, listed, points
+from grader.reading.submission import ANSWERS, WRITTEN, HandedIn
+
+_NOT_PROSE = (
+    *("csv", "tsv", "parquet", "pkl", "pickle", "joblib", "npy", "npz", "pt", "pth", "h5", "keras", "rds"),
+    *("py", "r", "sh", "yaml", "yml", "cfg", "ini", "lock", "log"),
+)
+_UNOPENED = ("zip", "rar", "7z", "tar", "tgz", "gz", "bz2", "xz")
+_OUT_OF_REACH = ("bad-archive", "too-large", "link")
+
+
+def _extension(file: File) -> str:
+    return file.name.rpartition(".")[2].lower()
+
+
+def _names(files: Sequence[File]) -> list[str]:
+    return [excerpt(file.name, 80) for file in files]
+
+
+def _fingerprint(files: Sequence[File], hashes: Iterable[str] = ()) -> str:
+    """Identify unread work without reading it, so that a marker's mark for it lapses if other work comes."""
+    return hashlib.sha256(ascii([sorted((file.name, file.size) for file in files), *hashes]).encode()).hexdigest()
+
+
+def _is_blank(result: QuestionResult) -> bool:
+    return result.max_score > 0 and all(field.status in ("missing", "unreadable") for field in result.fields)
+
+
+def _faults(handed_in: HandedIn) -> str:
+    faults = [finding for finding in handed_in.findings if finding.hint]
+    return " ".join(f"{finding.file or ''}: {finding.message}".removeprefix(": ") for finding in faults[:3])
+
+
+def unread_work(handed_in: HandedIn, results: Sequence[QuestionResult], written: Sequence[str]) -> Iterator[Doubt]:
+    """Say where a blank or blocked question lies beside something unread. `written` lists the questions in prose."""
+    answers, codes = handed_in.answers, {finding.code for finding in handed_in.findings}
+    is_out_of_reach = not codes.isdisjoint(_OUT_OF_REACH)
+    if not any(answers.values.values()) and not handed_in.predictions:
+        if handed_in.unread or answers.unplaced or answers.unreadable or is_out_of_reach:
+            beside = f"A person might read {listed(_names(handed_in.unread), most=4)}." if handed_in.unread else ""
+            yield Doubt(message=f"No answer could be read. {_faults(handed_in)} {beside}".replace("  ", " ").strip())
+        return
+    documents = _names([file for file in handed_in.unread if _extension(file) not in _NOT_PROSE])
+    answer_files = [digest for name, digest in handed_in.hashes.items() if name in (ANSWERS, WRITTEN)]
+    for result in filter(_is_blank, results):
+        if result.id in written:
+            unread = [*documents, *answers.unplaced, *answers.unplaced_within.get(result.id, ())]
+            unread += ["a value that is not text"] if any(q == result.id for q, _ in answers.unreadable) else []
+            unread += ["a file that could not be opened"] if is_out_of_reach and not unread else []
+        else:
+            unread = answers.unplaced if result.fields[0].status == "missing" else []
+        if unread:
+            message = f"{result.id} is blank, beside {listed(dict.fromkeys(unread), most=4)}, which was not read."
+            yield Doubt(message=message, questions=(result.id,), unread=_fingerprint(handed_in.unread, answer_files))
+    lacking = tuple(
+        result.id
+        for result in results
+        if result.max_score and (_is_blank(result) or any(field.status == "blocked" for field in result.fields))
+    )
+    is_packed = any(_extension(file) in _UNOPENED for file in handed_in.unread)
+    is_for_other_data = {"missing-ids", "unknown-ids"} <= codes and not handed_in.predictions
+    if lacking and handed_in.lacks_a_file and (is_out_of_reach or is_packed):
+        yield Doubt(message=f"Some of the work could not be opened. {_faults(handed_in)}", questions=lacking)
+    elif lacking and is_for_other_data:
+        message = f"The predictions may be for another assignment. {_faults(handed_in)}"
+        yield Doubt(message=message, questions=lacking)
+
+
+def better_elsewhere(
+    results: Sequence[QuestionResult], files: Sequence[File], other_results: Sequence[QuestionResult]
+) -> Doubt | None:
+    """Compare the marks with those that some passed-over files would have had."""
+    pairs = list(zip(results, other_results, strict=True))
+    gain = sum(other.score - own.score for own, other in pairs)
+    answered = [own.id for own, other in pairs if _is_blank(own) and other.fields[0].status == "pending"]
+    raised = [own.id for own, other in pairs if other.score > own.score] if gain > 1e-6 else []
+    if not raised and not answered:
+        return None
+    effects = [f"earned {points(gain)} more"] if raised else []
+    effects += [f"answered {listed(answered)}"] if answered else []
+    message = (
+        f"{listed(_names(files))} was not marked, and would have {listed(effects)}, in {listed(raised + answered)}."
+    )
+    return Doubt(message=message, questions=(*raised, *answered), unread=_fingerprint(files))

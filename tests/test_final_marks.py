@@ -1,0 +1,334 @@
+"""A mark is final only when everything about it is accounted for, and staff's adjustments keep their meaning."""
+
+import json
+import shutil
+import zipfile
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from kit import ROOT, answer, attention, cli, course, example, grades, read_csv, tree, write, write_csv, zipped
+
+from grader.engine.finalising import ManualMark, ManualMarks, finalise
+from grader.engine.lateness import Deadline
+from grader.model.submission import Submission
+
+RIGHT, WRONG = {"hours": 3.5}, {"hours": 1}
+ROSTER = "Username,First Name,Group,Submitted,A |1\n"
+LATE = {"due": datetime(2027, 3, 4, 17), "per_day": 0.1, "zone": "America/New_York"}
+
+
+def lab(hours=8, why=2, why_id="why", **more):
+    number = {"id": "hours", "kind": "number", "marking": {"key": 3.5, "points": hours}}
+    return course(None, number, {"id": why_id, "kind": "text", "marking": {"points": why}}, folder=".", **more)
+
+
+@pytest.fixture(autouse=True)
+def a_lab_and_a_roster(in_an_empty_folder):
+    lab()
+    write(".", {"roster.csv": ROSTER + "ann,,,,\nbob,,,,\ncyd,,,,\n"})
+
+
+def run(*options, sources=("class",), code=0):
+    output = cli("batch", "a", *sources, "--roster", "roster.csv", "--out", "out", *options, code=code)
+    return " ".join(output.split())
+
+
+def book(*options, **more):
+    run(*options, **more)
+    return {row["Username"]: float(row["A |1"]) for row in read_csv("out/gradebook.csv")}
+
+
+def add(*rows):
+    with open("out/marks.csv", "a", encoding="utf-8") as stream:
+        stream.writelines(f"{row}{',' * (7 - row.count(','))}\n" for row in rows)
+
+
+def mark_all(points):
+    write_csv("out/marks.csv", [row | {"points": points} if row["key"] else row for row in read_csv("out/marks.csv")])
+
+
+def held():
+    return {row["who"]: row["message"] for row in read_csv("out/attention.csv") if row["holds_mark"]}
+
+
+def test_a_clean_class_has_nothing_to_attend_to():
+    extras = {"ann/notes.pdf": "x", "ann/work.ipynb": "{}", "ann/answers_old.json": WRONG, "bob/model.py": "x"}
+    write("class", {"ann/answers.json": RIGHT | {"why": "So.", "name": "A"}, "bob/answers.json": WRONG, **extras})
+    run()
+    mark_all("2")
+    assert (book(), read_csv("out/attention.csv")) == ({"ann": 10, "bob": 0}, [])
+
+
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [
+        ({"answers.json": RIGHT, "writeup.pdf": "%PDF-"}, "writeup.pdf"),
+        ({"answers.json": RIGHT | {"whyy": "Because."}}, "whyy"),
+        ({"answers.json": RIGHT | {"why": {"txt": "Because."}}}, "txt"),
+        ({"answers.json": RIGHT, "answers.md": "Because."}, "answers.md"),
+        ({"answers.json": RIGHT, "final_answers.json": RIGHT | {"why": "Because."}}, "final_answers.json"),
+        ({"answers.json": WRONG, "final_answers.json": RIGHT}, "earned 8 more"),
+        ({"answers.json": WRONG, "answers (1).json": RIGHT}, "answers (1).json"),
+        ({"answers.json": {"minutes": 210, "why": ""}}, "minutes"),
+        ({"answers.json": "{“hours”: 3.5}"}, "curly quotes"),
+        ({"answers.json": {"hours": "?"}, "mine.docx": "x"}, "mine.docx"),
+        ({"work.rar": "Rar!"}, "work.rar"),
+    ],
+)
+def test_unread_work_holds_its_mark_until_one_option_releases_it(files, named):
+    write("class/ann", files), write("class", {"bob.json": RIGHT})
+    assert book("--auto-only") == {"bob": 8} and grades()["ann"]["status"] == "pending"
+    assert [row for row in read_csv("out/attention.csv") if named in row["message"] and row["holds_mark"]]
+    assert set(book("--accept-unread")) == {"ann", "bob"}
+
+
+def test_marking_an_essay_in_a_document_releases_it_until_the_document_changes():
+    write("class/ann", {"answers.json": RIGHT, "writeup.pdf": "%PDF-1"})
+    run()
+    assert "writeup.pdf" in read_csv("out/marks.csv")[0]["answer"]
+    mark_all("1.5")
+    assert (book(), held()) == ({"ann": 9.5}, {})
+    write("class/ann", {"writeup.pdf": "%PDF-1, rewritten"})
+    assert book() == {}
+
+
+def test_another_assignments_download_gives_no_zeros():
+    write("class/ann", example("late-jobs"))
+    cli("batch", "cancer-screen", "class", "--out", "out", "--course", "built-in")
+    assert list(held()) == ["ann"]
+
+
+def test_a_class_zip_that_cannot_be_unpacked_is_refused():
+    with zipfile.ZipFile("class.zip", "w", zipfile.ZIP_LZMA) as archive:
+        archive.writestr("ann.json", json.dumps(RIGHT))
+    assert "Unpack it yourself" in run(sources=["class.zip"], code=2)
+
+
+@pytest.mark.parametrize(
+    ("row", "holds"),
+    [
+        ("ann,hour,8,Appeal", {"ann"}),
+        ("anne,hours,8,Appeal", {"ann"}),
+        ("ann,hours,eight,Appeal", {"ann"}),
+        ("ann,total,2", {"ann"}),
+        ("*,hour,8,A slip of ours", {"ann", "bob"}),
+        ("*,total,-1,Too easy", {"ann", "bob"}),
+    ],
+)
+def test_a_row_that_makes_no_sense_holds_whom_it_may_concern(row, holds):
+    write("class", {"ann.json": WRONG, "bob.json": WRONG})
+    run(), add(row)
+    assert (set(book("--auto-only", "--accept-unread")), set(held())) == ({"ann", "bob"} - holds, holds)
+
+
+def test_a_copied_row_with_a_mistyped_question_is_no_mark_for_the_essay():
+    write("class", {"ann.json": WRONG | {"why": "So."}})
+    run()
+    (row,) = read_csv("out/marks.csv")
+    write_csv("out/marks.csv", [row, row | {"question": "hour", "points": "2", "comment": "Appeal"}])
+    assert book() == {} and '"hour" is unknown' in held()["ann"]
+
+
+def test_a_renamed_question_holds_the_class():
+    write("class", {"ann.json": RIGHT | {"why": "So."}})
+    run(), mark_all("2"), lab(why_id="reason")
+    assert book() == {}
+    lab()
+    assert book() == {"ann": 10}
+
+
+def test_an_extension_under_an_unknown_id_holds_those_whom_it_would_help():
+    lab(rubric={"late": LATE | {"extensions": {"an": datetime(2027, 3, 8, 17)}}})
+    write(".", {"roster.csv": ROSTER + "ann,,,2027-03-08 12:00,\nbob,,,2027-03-04 12:00,\n"})
+    write("class", {"ann.json": RIGHT, "bob.json": RIGHT})
+    assert book() == {"bob": 8} and '"an"' in held()["ann"]
+    lab(rubric={"late": LATE | {"extensions": {"ann": datetime(2027, 3, 8, 17)}}})
+    assert book() == {"ann": 8, "bob": 8} and "the rubric has extensions" in run()
+    assert "extensions" not in run("--hints-only")
+
+
+def test_lateness_follows_the_zones_clock_and_a_contradiction_is_refused():
+    # New York's clocks go back on 7 November 2027, so this is 24 and a half hours after the deadline.
+    lab(rubric={"late": LATE | {"due": datetime(2027, 11, 6, 17)}})
+    write(".", {"roster.csv": ROSTER + "ann,,,2027-11-07 16:30,\n", "class/ann.json": RIGHT})
+    assert book() == {"ann": 7}
+    lab(rubric={"late": LATE | {"due": datetime.fromisoformat("2027-07-01T17:00:00-05:00")}})
+    assert "is 18:00 and not 17:00" in run(code=2) and "NOT sound" in cli("verify", code=1)
+
+
+def test_no_zeros_while_anything_has_no_owner():
+    write("class", {"ann.json": RIGHT, "scan.pdf": "x"})
+    assert book("--missing-as-zero") == {"ann": 8}
+    Path("class/scan.pdf").rename("class/bbo.json")
+    assert book("--missing-as-zero") == {"ann": 8}
+    Path("class/bbo.json").unlink()
+    assert book("--missing-as-zero") == {"ann": 8, "bob": 0, "cyd": 0}
+
+
+def test_a_file_that_looks_like_marks_holds_its_students():
+    write("class", {"ann.json": WRONG, "bob.json": RIGHT})
+    run(), write("out", {"appeals.csv": "student,question,points,comment\nann,hours,8,Upheld\n", "notes.csv": "a,b"})
+    assert book() == {"bob": 8} and "appeals.csv" in held()["ann"]
+    Path("out/appeals.csv").rename("out/Marks appeals.csv")
+    assert book() == {"ann": 8, "bob": 8}
+
+
+def test_a_students_text_never_steers_how_marks_are_read():
+    rows = ["student;question;points;comment;max_points;answer;guide;key", *["bob;hours;0;ok;;;;"] * 30]
+    write("class", {"ann.json": {"why": "see\n" + "\n".join(rows)}, "bob.json": RIGHT | {"why": "a;=1+1;[8, 9]"}})
+    run()
+    assert book("--auto-only") == {"ann": 0, "bob": 8} and ',"a;=1+1;[8, 9]",' in Path("out/marks.csv").read_text(
+        "utf-8"
+    )
+    header, rest = Path("out/marks.csv").read_bytes().split(b"\r\n", 1)
+    write("out", {"marks.csv": header + b'\r\nann,why,1,"never closed\r\n' + rest})
+    assert "line 2: a cell starts with a quote" in run(code=2)
+
+
+def test_groups_with_like_names_stay_apart_and_an_override_is_personal():
+    write(".", {"roster.csv": ROSTER + "ann,,Group 1.1,,\nbob,,Group 1.1,,\ncyd,,Group 11,,\n"})
+    write("class", {"Group 1.1.json": RIGHT | {"why": "Ours."}})
+    run(), mark_all("2"), add("bob,hours,0,Took no part")
+    assert book() == {"ann": 10, "bob": 2}
+    assert ["no part" in Path(f"out/feedback/{name}.html").read_text("utf-8") for name in ("ann", "bob")] == [0, 1]
+    add("Group 1.1,hours,4,Half for all")
+    assert book() == {"ann": 6, "bob": 2}
+
+
+def test_loose_files_take_their_names_from_the_assignment():
+    write("class", {f"ann_{name}": content for name, content in example("late-jobs").items()} | {"ann_notes.pdf": "x"})
+    cli("batch", "late-jobs", "class", "--out", "out", "--course", "built-in")
+    assert {name: row["score"] for name, row in grades().items()} == {"ann": "49"} and not attention("stray")
+
+
+def test_a_mark_is_a_share_of_what_it_was_given_out_of():
+    write("class", {"ann.json": WRONG | {"why": "So."}})
+    run(), mark_all("1"), add("ann,hours,6,Appeal")
+    assert book() == {"ann": 7}
+    lab(hours=4, why=10)
+    assert book() == book() == {"ann": 3 + 5} and len(attention("scaled")) == 2
+    assert "Given as 1 of 2" in Path("out/feedback/ann.html").read_text("utf-8")
+
+
+def test_a_row_that_came_in_with_a_reweighting_must_say_what_it_is_out_of():
+    write("class", {"ann.json": WRONG})
+    run(), add("ann,hours,2,Appeal"), lab(hours=4)
+    assert book() == book() == {} and "2/8 or 2/4" in held()["ann"]
+    write_csv("out/marks.csv", [row | {"points": "2/4"} for row in read_csv("out/marks.csv")])
+    assert book() == {"ann": 2}
+
+
+def test_no_points_drops_a_question():
+    write("class", {"ann.json": RIGHT | {"why": "So."}, "bob.json": RIGHT | {"why": "And so."}})
+    run(), add("ann,why,2"), lab(why=0)
+    assert (book(), read_csv("out/attention.csv")) == ({"ann": 8, "bob": 8}, [])
+
+
+def test_an_override_does_not_silently_cap_a_better_resubmission():
+    write("class", {"ann.json": WRONG, "bob.json": RIGHT})
+    run(), add("ann,hours,4,Appeal", "bob,hours,0,Copied")
+    assert book() == {"ann": 4, "bob": 0}
+    write("class", {"ann.json": RIGHT})
+    assert book() == book() == {"bob": 0} and grades()["ann"]["score"] == "4"
+    write_csv("out/marks.csv", [row | {"comment": "It stands"} for row in read_csv("out/marks.csv")])
+    assert book() == book() == {"ann": 4, "bob": 0}
+
+
+def test_the_instructors_row_settles_what_markers_differ_on():
+    write("class", {"ann.json": RIGHT | {"why": "So."}})
+    run()
+    write_csv("out/marks-b.csv", [row | {"points": "0", "comment": "Poor"} for row in read_csv("out/marks.csv")])
+    mark_all("2")
+    assert book() == {}
+    add("ann,why,1")
+    assert book() == {"ann": 9} and "Poor" not in Path("out/feedback/ann.html").read_text("utf-8")
+
+
+def test_a_mark_for_everyone_never_lowers_one_and_yields_to_an_override():
+    write(".", {"roster.csv": ROSTER + "ann,,,,\nbob,,,,\ncyd,,,,\ndan,,,,\n"})
+    write("class", {"ann.json": WRONG, "bob.json": RIGHT, "cyd.json": WRONG})
+    run(), add("*,hours,5,Unclear", "cyd,hours,1,Copied")
+    assert book() == {"ann": 5, "bob": 8, "cyd": 1}
+
+
+def test_totals_add_up_and_a_copied_sheet_counts_once():
+    write("class", {"ann.json": RIGHT, "bob.json": WRONG})
+    run(), add("*,total,1,Curve", "ann,total,+2.5,Found our slip", "bob,total,-3,No name")
+    shutil.copy("out/marks.csv", "out/marks-b.csv")
+    assert book() == {"ann": 11.5, "bob": 0} and "Found our slip" in Path("out/feedback/ann.html").read_text("utf-8")
+
+
+def test_work_handed_in_by_other_means():
+    write("class", {"ann.json": RIGHT})
+    run(), add("bob,hours,8,By email", "bob,why,1")
+    assert (book(), book(), read_csv("out/attention.csv")) == ({"ann": 8, "bob": 9}, {"ann": 8, "bob": 9}, [])
+
+
+def test_bonus_points_and_several_right_keys():
+    bonus = {"kind": "number", "marking": {"key": 1, "bonus": True}}
+    plan = course(None, {"kind": "number", "marking": {"key": [2, 2.5, "undefined"], "points": 4}}, bonus, folder=".")
+    assert [answer(plan, q=value).score for value in (2, 2.5, None, 3)] == [4, 4, 4, 0]
+    assert (answer(plan, q=2, q2=1).score, plan.max_score) == (5, 4)
+    cli("release", "a", "--out", "release")
+    assert (
+        "(1 bonus point)" in Path("release/handout.md").read_text()
+        and "4 points." in Path("release/handout.md").read_text()
+    )
+
+
+def test_the_later_download_wins_and_a_partial_one_is_refused():
+    write(".", {"class/ann.json": WRONG, "class/bob.json": RIGHT, "late.zip": zipped({"ann/answers.json": RIGHT})})
+    run()
+    before = tree("out")
+    assert "--drop-absent" in run(sources=["late.zip"], code=2) and tree("out") == before
+    assert book(sources=["class", "late.zip"]) == {"ann": 8, "bob": 8}
+    assert book(sources=["late.zip", "class"]) == {"ann": 0, "bob": 8}
+    assert book("--drop-absent", sources=["late.zip"]) == {"ann": 8}
+
+
+def test_history_is_only_added_to_and_an_idle_run_keeps_the_changes():
+    write("class", {"ann.json": WRONG})
+    run()
+    first = Path("out/history.csv").read_bytes()
+    add("ann,hours,4,Appeal"), run()
+    second = {name: Path("out", name).read_bytes() for name in ("history.csv", "changes.csv")}
+    run()
+    assert all(Path("out", name).read_bytes() == content for name, content in second.items())
+    assert second["history.csv"].startswith(first)
+    assert [
+        (row["run"], row["score"], row["why"]) for row in read_csv("out/history.csv") if row["student"] == "ann"
+    ] == [
+        ("1", "0", "first run"),
+        ("2", "4", "hours: 0 to 4 (a marker: Appeal)"),
+    ]
+
+
+def test_nothing_of_the_users_in_the_results_folder_is_lost():
+    write("class", {"ann.json": RIGHT})
+    run()
+    shutil.copy("roster.csv", "out/gradebook.csv")
+    assert "Move or rename it" in run("--roster", "out/gradebook.csv", code=2)
+    assert (
+        "gradebook.csv.1.bak" in run() and Path("out/gradebook.csv.1.bak").read_text() == Path("roster.csv").read_text()
+    )
+    assert ".bak" not in run()
+
+
+def test_finalise_starts_from_the_automatic_report():
+    plan = lab(rubric={"late": LATE})
+    automatic, deadline = answer(plan, hours=1), Deadline(Submission((), time=datetime(2027, 3, 5)), plan.rubric.late)
+    assert finalise(automatic, ManualMarks(), deadline).score == 0
+    final = finalise(automatic, ManualMarks({"hours": ManualMark(6, "Appeal")}), deadline)
+    assert (final.raw_score, final.score, final.questions[0].override.automatic) == (6, 5, 0)
+    with pytest.raises(ValueError, match="already final"):
+        finalise(final, ManualMarks())
+
+
+def test_a_results_folder_of_the_first_release_reruns_to_the_same_marks(monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "tests/stored/format-1", "stored"))
+    before = tree("results")
+    output = cli("batch", "lab", "submissions", "--roster", "roster.csv", "--out", "results")
+    after = tree("results")
+    assert "0 students moved" in output and all(after[name] == before[name] for name in ("marks.csv", "changes.csv"))
+    assert after["grades.csv"] == before["grades.csv"].replace(b"max_score,score", b"max_score,question score")
