@@ -118,9 +118,10 @@ class Term:
         source.mkdir()
         for owner in owners:
             work = {ESSAY: self.rng.choice(ESSAYS), NUMBER: self.rng.choice([1, 2]), BONUS: self.rng.choice([1, 2])}
-            self.model.work[owner] = work
+            is_first, self.model.work[owner] = owner not in self.model.work, work
             (source / f"{owner}.json").write_text(json.dumps(work))
             decided = {student for who, _ in self.model.overrides for student in self.members(who)}
+            decided |= {student for student in self.model.totals if is_first}
             self.model.doubted |= decided & set(self.members(owner))
 
     def resubmit(self) -> None:

@@ -6,6 +6,7 @@ import zipfile
 from datetime import datetime
 from pathlib import Path
 
+import openpyxl
 import pytest
 from kit import ROOT, answer, attention, cli, course, example, grades, read_csv, tree, write, write_csv, zipped
 
@@ -332,3 +333,94 @@ def test_a_results_folder_of_the_first_release_reruns_to_the_same_marks(monkeypa
     after = tree("results")
     assert "0 students moved" in output and all(after[name] == before[name] for name in ("marks.csv", "changes.csv"))
     assert after["grades.csv"] == before["grades.csv"].replace(b"max_score,score", b"max_score,question score")
+
+
+def test_work_that_could_not_be_read_is_held_until_every_question_has_points():
+    write("class", {"ann/all.pdf": "%PDF-1"})
+    run(), add("*,hours,8,Our slip", "ann,total,1,Survey")
+    assert book() == {} and "Give why points" in held()["ann"]
+    mark_all("2")
+    (
+        write_csv("out/marks.csv", [row for row in read_csv("out/marks.csv") if row["student"] != "*"]),
+        add("ann,hours,4,Read"),
+    )
+    assert book() == {"ann": 7}
+    write("class", {"ann/all.pdf": "%PDF-1, and more"})
+    assert book() == {}
+
+
+def test_empty_work_never_replaces_a_grade_that_a_person_entered():
+    write(".", {"roster.csv": ROSTER + "ann,,,,7\nbob,,,,7\n", "class/ann.json": {"hours": "?"}, "class/bob.json": ""})
+    run(), add("*,total,1,Curve")
+    assert book() == {} and len(attention("gradebook")) == 2
+
+
+def test_a_later_source_loses_neither_files_nor_a_penalty():
+    lab(rubric={"late": LATE})
+    write(
+        "class",
+        {f"L_{name}_attempt_2027-03-0{day}-10-00-00_answers.json": RIGHT for name, day in (("ann", 6), ("bob", 1))},
+    )
+    write("more", {"ann/answers.json": RIGHT, "bob/answers.md": "## why\nSo."})
+    assert book("--auto-only", sources=["class", "more"]) == {}
+    assert "was late" in held()["ann"] and "answers.json" in held()["bob"]
+    assert 'leaves out "more"' in run()
+
+
+def test_a_mark_in_place_of_work_is_held_when_the_work_comes():
+    write(".", {"roster.csv": ROSTER + "ann,,,,\nbob,,Team A,,\ncyd,,Team_A,,\n", "class/ann.json": RIGHT})
+    run(), add("Team A,total,7,On paper")
+    assert book("--missing-as-zero") == {"ann": 8, "bob": 7, "cyd": 7}
+    write("class", {"Team A.json": RIGHT})
+    assert book() == {"ann": 8}
+
+
+def test_a_members_own_later_work_leaves_the_others_their_marks():
+    write(".", {"roster.csv": ROSTER + "ann,,T,,\nbob,,T,,\n", "class/T.json": WRONG | {"why": "Ours."}})
+    run(), mark_all("2"), write("more", {"ann.json": RIGHT | {"why": "Ours."}})
+    assert book(sources=["class", "more"]) == {"ann": 10, "bob": 2} and attention("attempt")
+    assert book("--missing-as-zero", "--drop-absent", "--groups", "roster.csv", sources=["more"]) == {"ann": 10}
+
+
+def test_a_loose_document_goes_to_the_longest_id_that_it_starts_with():
+    write(".", {"roster.csv": ROSTER + "ann,,,,\nann.lee,,,,\n", "class/ann.json": RIGHT, "class/ann.lee.pdf": "x"})
+    assert book("--missing-as-zero") == {"ann": 8} and list(held()) == ["ann.lee"]
+
+
+def test_a_departed_students_mark_goes_to_nobody_else():
+    write(
+        ".", {"roster.csv": ROSTER + "007,,,,\n7,,,,\n", "class/007.json": {"why": "A"}, "class/7.json": {"why": "B"}}
+    )
+    run()
+    rows = read_csv("out/marks.csv")
+    write_csv("out/marks.csv", [row | {"student": "7", "points": "2" * (row["student"] == "007")} for row in rows])
+    write(".", {"roster.csv": ROSTER + "7,,,,\n"}), Path("class/007.json").unlink()
+    assert book("--drop-absent") == {}
+
+
+def test_a_percentage_in_a_workbook_is_not_taken_for_points():
+    write("class", {"ann.json": RIGHT | {"why": "So."}})
+    run()
+    workbook = openpyxl.Workbook()
+    for row in (["student", "question", "points"], ["ann", "why", 0.75]):
+        workbook.active.append(row)
+    workbook.save("out/marks-b.xlsx")
+    assert book() == {"ann": 8.75}
+    workbook.active["C2"].number_format = "0%"
+    workbook.save("out/marks-b.xlsx")
+    assert book() == {} and "percentage" in held()["ann"]
+
+
+def test_an_untouched_release_is_no_unread_work():
+    cli("release", "a", "--out", "class/ann")
+    write("class/ann", {"answers.json": RIGHT})
+    assert book() == {"ann": 8}
+
+
+def test_rows_that_the_first_release_read_otherwise_do_not_silently_move_a_mark(monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "tests/stored/format-1-reweighted", "stored"))
+    for _ in range(2):
+        cli("batch", "lab", "submissions", "--roster", "roster.csv", "--out", "results")
+        rows = grades("results")
+        assert [(rows[name]["status"], rows[name]["score"]) for name in ("s4", "s5")] == [("graded", "8")] * 2
+        assert rows["s1"]["status"] == "pending" and "Write 3/4 or 3/6" in str(read_csv("results/attention.csv"))

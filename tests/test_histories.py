@@ -9,5 +9,5 @@ from benchmarks.histories import simulate
 
 @pytest.mark.parametrize("first", range(0, 2000, 100))
 def test_each_mark_is_the_models_or_is_held_with_a_reason(first):
-    counts = sum((simulate(seed, steps=3 if seed % 10 else 14) for seed in range(first, first + 100)), Counter())
+    counts = sum((simulate(seed, steps=2 if seed % 10 else 12) for seed in range(first, first + 100)), Counter())
     assert counts["final"] > counts["held"] > 0

@@ -12,8 +12,10 @@ from grader.classroom.matching import Entry
 from grader.classroom.people import EVERYONE
 from grader.course.assignment import Plan
 from grader.model.text import fold
+from grader.reading.names import name_key
 
 TOTAL = "total"
+_KEY = re.compile(r"k[0-9a-f]{12}-\w+")
 _MADE_BY_EXCEL = re.compile(
     r"\d([.,]\d+)?E\+\d+|\d\d?[-/. ]+[^\W\d]{3,4}\.?([-/. ]+\d+)?|[^\W\d]{3}[-/. ]+\d\d|\d+[-/.]\d+[-/.]\d+( [\d:]+)?"
 )
@@ -92,9 +94,10 @@ class AddressBook:
     def __init__(self, plan: Plan, entries: Sequence[Entry]) -> None:
         self._entries = entries
         self._entry_of = {person.ids[0]: entry for entry in entries for person in entry.people}
+        self._left_with = {gone: self.authors(e.student) for e in entries for gone in e.former_members}
         self._members: dict[str, tuple[str, ...]] = {}
         for person in (person for entry in entries for person in entry.people if person.group):
-            self._members[fold(person.group)] = (*self._members.get(fold(person.group), ()), person.ids[0])
+            self._members[name_key(person.group)] = (*self._members.get(name_key(person.group), ()), person.ids[0])
         spellings = [(key, person.ids[0]) for entry in entries for person in entry.people for key in person.ids]
         # The download's own id for someone also names them. It is what a run without the roster wrote.
         own_ids = {key for key, _ in spellings}
@@ -106,9 +109,9 @@ class AddressBook:
             if key not in own_ids
         ]
         alone = [pair for pair in self._download_ids if len(self._entry_of[pair[1]].people) == 1]
-        self._students = _Spellings([*spellings, *(pair for pair in alone if fold(pair[0]) not in self._members)])
+        self._students = _Spellings([*spellings, *(pair for pair in alone if name_key(pair[0]) not in self._members)])
         self._questions = _Spellings((name, name) for name in plan.questions)
-        written = [name for name, question in plan.questions.items() if question.kind == "text"]
+        self._written = written = [name for name, question in plan.questions.items() if question.kind == "text"]
         # A student's own first id goes last, and so wins over another's second id that equals it.
         keyed = [*self._download_ids, *spellings, *((student, student) for student in self._entry_of)]
         self._by_key = {row_key(key, name): (key, student, name) for key, student in keyed for name in written}
@@ -132,8 +135,15 @@ class AddressBook:
             return None
         if not still_says(question_cell, question, self._questions):
             return None
-        entry = self._entry_of[student]
-        return Address("answer", entry.student, tuple(person.ids[0] for person in entry.people), (question,), answer)
+        return self._of_answer(student, question, answer)
+
+    def _of_answer(self, student: str, question: str, answer: str) -> Address:
+        students = (*self.authors(student), *self._left_with.get(student, ()))
+        return Address("answer", self._entry_of[student].student, students, (question,), answer)
+
+    def authors(self, student: str) -> tuple[str, ...]:
+        """List all whom this student's submission counts for."""
+        return tuple(person.ids[0] for person in self._entry_of[student].people)
 
     def find(self, student_cell: str, question_cell: str, key: str) -> Address:
         if keyed := self._keyed(student_cell, question_cell, key):
@@ -146,15 +156,19 @@ class AddressBook:
         copied_from = self._by_key.get(f"{key.partition('-')[0]}-")
         if copied_from and copied_from[0] == student_cell:
             students = (copied_from[1],)
+        is_written = len(questions) == 1 and questions[0] in self._written
+        if len(students) == 1 and is_written and not copied_from and _KEY.fullmatch(key):
+            # The row was made under other ids, or for someone who has left. It counts only for the same answer.
+            return self._of_answer(students[0], questions[0], key.partition("-")[2])
         if len(students) == 1:
             return Address("student", students[0], students, questions)
-        if not students and (members := self._members.get(fold(student_cell))):
-            return Address("group", fold(student_cell), members, questions)
+        if not students and (members := self._members.get(name_key(student_cell))):
+            return Address("group", name_key(student_cell), members, questions)
         return Address("student", "", students, questions)
 
     def suspects(self, student_cell: str) -> list[str]:
         """List the students for whose id, name or group an unknown cell could be a slip."""
         words = words_of(student_cell)
         named = [student for name, student in self._by_name if words and (words <= name or name <= words)]
-        groups = get_close_matches(fold(student_cell), self._members, n=5, cutoff=0.7)
+        groups = get_close_matches(name_key(student_cell), self._members, n=5, cutoff=0.7)
         return sorted({*self._students.near(student_cell), *named, *(s for g in groups for s in self._members[g])})

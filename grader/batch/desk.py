@@ -41,7 +41,7 @@ class Result(NamedTuple):
 
 
 def _has_handed_in_otherwise(member: Member) -> bool:
-    return any(entry.scope == "student" and entry.points is not None for entry in member.entries)
+    return any(entry.scope in ("student", "group") and entry.points is not None for entry in member.entries)
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,11 @@ def _recognised(files: Sequence[File], platforms: Sequence[Platform], share: flo
 
 
 def read_download(
-    source: Path, named: str | None, ignored: Collection[Path], wanted_files: Collection[str]
+    source: Path,
+    named: str | None,
+    ignored: Collection[Path],
+    wanted_files: Collection[str],
+    known_ids: Collection[str],
 ) -> Download:
     """Read a folder or a zip. `ignored` holds the staff's own paths, in case they lie inside it."""
     files = _listing(source, ignored)
@@ -73,7 +77,7 @@ def read_download(
         and len(plain.download(inner, wanted_files).uploads) > 1
     ):
         files = inner
-    download = plain.download(files, wanted_files)
+    download = plain.download(files, wanted_files, known_ids)
     if not download.uploads:
         raise UsageError(
             f"{source} holds no submissions. Each student needs a folder, a zip or a file, named after them."

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from grader.batch.addressing import TOTAL, Address, AddressBook, row_key
 from grader.batch.memory import Circumstances, Memory
@@ -22,10 +22,9 @@ from grader.model.errors import UnreadableError, UsageError
 from grader.model.report import Hold
 from grader.model.text import excerpt, listed, points, suggestion
 from grader.reading.files import decode, is_clutter
+from grader.reading.layout import split_rows
 from grader.reading.numbers import parse_number
-
-if TYPE_CHECKING:
-    from grader.reading.table import Table
+from grader.reading.workbook import shows_percentages
 
 MARKS = "marks.csv"
 COLUMNS = ("student", "question", "points", "comment", "max_points", "answer", "guide", "key")
@@ -44,6 +43,8 @@ class Row(NamedTuple):
     max_points: str
     key: str
     has_answer: bool
+    may_be_percentage: bool
+    """A workbook holds 75% as 0.75."""
 
 
 @dataclass
@@ -62,14 +63,9 @@ class _BadEntryError(Exception):
     """A row that makes no sense. The message says how to mend it."""
 
 
-def _require_closed_quotes(path: Path, table: "Table") -> None:
+def _require_closed_quotes(path: Path, text: str, separator: str) -> None:
     """After a quote that is never closed, the lines of students' answers would be read as rows."""
-    from grader.reading.layout import split_rows
-
-    content = path.read_bytes()
-    if content.startswith(b"PK"):
-        return
-    reader, last_good_line = split_rows(decode(content)[0], table.separator, strict=True), 0
+    reader, last_good_line = split_rows(text, separator, strict=True), 0
     try:
         for _ in reader:
             last_good_line = reader.line_num
@@ -80,7 +76,7 @@ def _require_closed_quotes(path: Path, table: "Table") -> None:
         ) from None
 
 
-def _rows(path: Path) -> Iterator[Row]:
+def _rows(path: Path, *, strict: bool = True) -> Iterator[Row]:
     """Read the file now, and keep only the columns that count: the answers are most of its size."""
     from grader.reading.table import filled
 
@@ -92,11 +88,14 @@ def _rows(path: Path) -> Iterator[Row]:
         raise UsageError(error.located(str(path))) from None
     if None in places[:3]:
         raise UsageError(f"{path} must keep its columns student, question and points. Nothing was changed.")
-    _require_closed_quotes(path, table)
+    content = path.read_bytes()
+    has_percentages = content.startswith(b"PK") and shows_percentages(content)
+    if strict and not content.startswith(b"PK"):
+        _require_closed_quotes(path, decode(content)[0], table.separator)
     columns = [repeat("") if place is None else (cell.as_py() for cell in table.columns[place]) for place in places]
     has_answers = repeat(False) if answers is None else filled(table.columns[answers]).tolist()
     return (
-        Row(path.name, f"{path.name}, row {line}", *(cell.strip() for cell in cells), has_answer)  # type: ignore[call-arg]
+        Row(path.name, f"{path.name}, row {line}", *(cell.strip() for cell in cells), has_answer, has_percentages)  # type: ignore[call-arg]
         for line, has_answer, *cells in zip(table.lines, has_answers, *columns, strict=False)
     )
 
@@ -112,7 +111,7 @@ def find_sheets(folder: Path, named: Sequence[Path], ours: Iterable[str]) -> tup
             sheets.append(path)
         elif "marks" in name and suffix in _UNREADABLE:
             raise UsageError(f"{path} looks like marks, but cannot be read. Save it as .xlsx or .csv, or move it away.")
-        elif suffix in (*_READABLE, ".txt"):
+        elif suffix in (*_READABLE, ".txt", ".xls"):
             look_alikes.append(path)
     return [*sheets, *named], look_alikes
 
@@ -129,6 +128,8 @@ class _Reader:
     def __init__(self, plan: Plan, entries: Sequence[Entry], previous: PreviousRun, memory: Memory) -> None:
         self.plan, self.previous, self.memory = plan, previous, memory
         self.book, self.marks = AddressBook(plan, entries), Marks()
+        self.is_upgrade = previous.exists and not memory.outputs
+        """Whether the last run left no memory, as version 0.1.0 did not."""
         self.seen: set[tuple[object, ...]] = set()
         self.suspects: dict[str, list[str]] = {}
 
@@ -139,27 +140,55 @@ class _Reader:
     def _situation(self, student: str, question: str) -> Situation | None:
         """Give how the question stood in the last run, which is what the author of a new row had before them."""
         report = self.previous.report(student)
-        if report and report.status == "missing":
-            return Situation(0, "")
-        result = next((each for each in report.questions if each.id == question), None) if report else None
-        return situation_of(result, report) if report and result and result.max_score else None
+        return situation_of(report, question or None) if report else None
+
+    def _had(self, student: str, question: str, score: float) -> bool:
+        """Tell whether a person's entry gave a student this score in the last run."""
+        report = self.previous.report(student)
+        return report is not None and any(
+            q.id == question and q.override and q.score == score for q in report.questions
+        )
+
+    def _first_seen(self, row: Row, address: Address, given: float) -> Circumstances:
+        (question,) = address.questions
+        if not question:
+            return Circumstances(sheet=row.sheet, out_of=())
+        then, now = self.previous.points.get(question, 0), self.plan.markings[question].points
+        was_applied = bool(address.students) and self._had(address.students[0], question, given)
+        others = set(self.book.authors(address.name)) - {address.name} if address.scope == "student" else set()
+        return Circumstances(
+            sheet=row.sheet,
+            out_of=tuple(dict.fromkeys(filter(None, (then,) if was_applied and self.is_upgrade else (then, now)))),
+            is_for_group=self.is_upgrade and any(self._had(other, question, given) for other in others),
+        )
 
     def _circumstances(self, row: Row, address: Address, given: float) -> Circumstances:
         """Recall how things stood when an added row was first seen, or note how they stand."""
         (question,), key = address.questions, json.dumps([address.name, address.questions[0], given])
-        worths = (self.previous.points.get(question, 0), self.plan.markings[question].points)
-        first = Circumstances(sheet=row.sheet, out_of=tuple(dict.fromkeys(filter(None, worths))))
-        known = self.marks.remembered.get(key) or self.memory.rows.get(key) or first
-        # A changed comment shows that someone has looked again. The same row in a second sheet changes nothing.
-        is_confirmed = row.sheet == known.sheet and row.comment != known.comment
+        known = self.marks.remembered.get(key) or self.memory.rows.get(key) or self._first_seen(row, address, given)
+        # A changed comment shows that someone has looked again.
+        is_confirmed = key in self.memory.rows and row.comment not in known.comments
         situations = {} if is_confirmed else dict(known.situations)
         for student in set(address.students) - set(situations):
             situations |= {student: then} if (then := self._situation(student, question)) else {}
-        comment = row.comment if row.sheet == known.sheet else known.comment
         circumstances = self.marks.remembered[key] = Circumstances(
-            sheet=known.sheet, out_of=known.out_of or first.out_of, comment=comment, situations=situations
+            sheet=row.sheet,
+            out_of=known.out_of or self._first_seen(row, address, given).out_of,
+            comments=tuple(dict.fromkeys((*known.comments, row.comment))),
+            is_for_group=known.is_for_group and not is_confirmed,
+            situations=dict(sorted(situations.items())),
         )
         return circumstances
+
+    def _maxima_in_doubt(self, row: Row, address: Address, given: float, stated: float) -> Sequence[float]:
+        """Version 0.1.0 took points as they stood after a reweighting. Whether they were retyped, nobody knows."""
+        (question,), key = address.questions, json.dumps([row.key, given, stated])
+        then = self.previous.points.get(question, stated)
+        if key in self.memory.rows:
+            self.marks.remembered[key] = self.memory.rows[key]
+        elif self.is_upgrade and abs(then - stated) > 1e-4 and self._had(address.students[0], question, given):
+            self.marks.remembered[key] = Circumstances(sheet=row.sheet, out_of=(stated, then))
+        return self.marks.remembered[key].out_of if key in self.marks.remembered else ()
 
     def _out_of(self, row: Row, address: Address, given: float, remembered: Sequence[float]) -> float:
         worth = self.plan.markings[address.questions[0]].points
@@ -170,20 +199,26 @@ class _Reader:
         if row.max_points and not is_copy:
             if not (stated := _number(row.max_points)):
                 raise _BadEntryError(f"max_points is {excerpt(row.max_points)}. Put there what the mark is out of.")
-            return worth if abs(stated - worth) < 1e-4 else stated
+            remembered = self._maxima_in_doubt(row, address, given, stated) if address.scope == "answer" else ()
+            if not remembered:
+                return worth if abs(stated - worth) < 1e-4 else stated
         possible = [out_of for out_of in remembered if given <= out_of]
         if len(possible) > 1 and given:
             either = listed((f"{points(given)}/{points(out_of)}" for out_of in possible), "or")
-            raise _BadEntryError(f"this row came in as its question's points changed. Write {either}.")
+            raise _BadEntryError(f"its question's points changed, and it may be out of either. Write {either}.")
         return (possible or remembered or [worth])[-1]
 
-    def _entry(self, row: Row, address: Address) -> tuple[MarkerEntry, dict[str, Situation]]:
+    def _entry(self, row: Row, address: Address) -> tuple[MarkerEntry, Circumstances | None]:
         (question,) = address.questions
         entry = MarkerEntry(row.source, address.scope, question or None, None, 0, row.comment, address.answer)
         entry = replace(entry, sheet=row.sheet)
         if not row.points:
-            return entry, {}
+            return entry, None
         given = _number(row.points if not question else row.points.partition("/")[0])
+        if row.may_be_percentage and given and 0 < given <= 1 and "/" not in row.points:
+            raise _BadEntryError(
+                f"{row.points} may be a cell shown as a percentage. Format the sheet's cells as numbers."
+            )
         if not question:
             if given is None or (given < 0 and address.scope == "everyone"):
                 signs = "2, since * never lowers a mark" if address.scope == "everyone" else "2 or -2"
@@ -192,11 +227,11 @@ class _Reader:
                 )
             if not row.comment:
                 raise _BadEntryError("a change to the total needs a reason in the comment.")
-            return replace(entry, points=given), {}
+            return replace(entry, points=given), self._circumstances(row, address, given)
         known = None if address.scope == "answer" or given is None else self._circumstances(row, address, given)
         worth = self.plan.markings[question].points
         if not worth:
-            return replace(entry, points=0), {}  # The question is dropped, and its marks with it.
+            return replace(entry, points=0), None  # The question is dropped, and its marks with it.
         out_of = self._out_of(row, address, given or 0, known.out_of if known else ())
         if given is None or not 0 <= given <= out_of:
             most = out_of if out_of > 0 else worth
@@ -204,16 +239,16 @@ class _Reader:
             raise _BadEntryError(f"{excerpt(row.points)} is not a mark from 0 to {points(most)}.{other}")
         if self.plan.questions[question].kind != "text" and not row.comment:
             raise _BadEntryError(f"overriding {question} needs a reason in the comment.")
-        return replace(entry, points=given, out_of=out_of), known.situations if known else {}
+        return replace(entry, points=given, out_of=out_of), known
 
     def _report_unknown_student(self, row: Row, address: Address) -> None:
         step = _WRITE_EXACTLY if address.students else "Correct or delete the row."
         message = f"{row.source}: the student {excerpt(row.student)} is unknown or ambiguous. {step}"
         self.marks.concerns.append(Concern("marks", "", message))
-        if row.student not in self.suspects:
-            self.suspects[row.student] = self.book.suspects(row.student)
         # A row that the grader wrote itself holds no slip: its student has left the class.
         is_ours = row.key.startswith(row_key(row.student, row.question))
+        if not is_ours and row.student not in self.suspects:
+            self.suspects[row.student] = self.book.suspects(row.student)
         suspects = address.students or (() if is_ours else tuple(self.suspects[row.student]))
         self.hold(address._replace(students=suspects), f"{message} It may be meant for this student.")
 
@@ -226,7 +261,7 @@ class _Reader:
         content = (address, row.points, row.comment)
         if not is_used:
             if content not in self.seen:
-                step = 'Give it a name that starts with "marks", or move it out of the folder.'
+                step = 'Save it as "marks-<something>.csv" or ".xlsx", or move it out of the folder.'
                 message = f"{row.sheet} looks like marks, but was not read. {step}"
                 self.hold(address, message)
                 if not address.name:
@@ -250,17 +285,26 @@ class _Reader:
 
     def _add(self, row: Row, address: Address) -> None:
         try:
-            entry, situations = self._entry(row, address)
+            entry, known = self._entry(row, address)
         except _BadEntryError as error:
             self.hold(address, f"{row.source}: {error}")
             return
-        for student in (EVERYONE,) if address.scope == "everyone" else address.students:
-            self.marks.entries[student].append(replace(entry, situation=situations.get(student)))
+        students = (EVERYONE,) if address.scope == "everyone" else address.students
+        if known and known.is_for_group:
+            students, entry = self.book.authors(address.name), replace(entry, scope="group")
+            message = (
+                f"{row.source} is from when a member's row counted for the whole group, and it still does. Put the "
+                "group's name in it or, to make it this student's alone, change its comment."
+            )
+            self.marks.concerns.append(Concern("marks", address.name, message))
+        for student in students:
+            situation = known.situations.get(student) if known else None
+            self.marks.entries[student].append(replace(entry, situation=situation))
 
 
 def _rows_if_marks(path: Path) -> Iterator[Row]:
     try:
-        return _rows(path)
+        return _rows(path, strict=False)
     except UsageError:
         return iter(())
 

@@ -16,12 +16,14 @@ class Circumstances(Schema):
 
     sheet: str
     out_of: tuple[float, ...] = Field(description="What its question was worth. Two values, if that had just changed.")
-    comment: str = ""
+    comments: tuple[str, ...] = Field(default=(), description="Every comment that it has had.")
+    is_for_group: bool = Field(default=False, description="Version 0.1.0 applied a member's row to the whole group.")
     situations: dict[str, Situation] = Field(default_factory=dict, description="By student.")
 
 
 class Memory(Schema):
     runs: int = Field(default=0, description="How many runs have changed a mark.")
+    inputs: tuple[str, ...] = Field(default=(), description="The names of the sources, and of the sheets in --marks.")
     rows: dict[str, Circumstances] = Field(default_factory=dict, description="By student, question and points.")
     outputs: dict[str, str] = Field(default_factory=dict, description="The SHA-256 of each sheet as it was written.")
 

@@ -28,6 +28,10 @@ from grader.course.assignment import Plan, load
 from grader.model.errors import UsageError
 from grader.model.text import counted, excerpt, listed
 from grader.model.view import Audience
+from grader.reading.names import name_key
+
+_MOST_HOLDS = 10
+"""For one student, at a time. More would only repeat a slip that was made in every row."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ def _jobs(matching: Matching, marks: Marks) -> list[Job]:
         holds = (*matching.holds.get(student, ()), *marks.holds.get(student, ()))
         if has_work or student in marks.entries:
             holds += tuple(marks.holds.get(EVERYONE, ()))
-        return Member(student, next(names), entries, tuple(dict.fromkeys(holds)))
+        return Member(student, next(names), entries, tuple(dict.fromkeys(holds))[:_MOST_HOLDS])
 
     return [
         Job(entry, tuple(member(person.ids[0], entry.submission is not None) for person in entry.people))
@@ -109,7 +113,7 @@ def _class_concerns(plan: Plan, matching: Matching, policy: ClassPolicy, roster:
         yield Concern("late", "", f'{message} Add a column "Submitted" to the roster.')
 
 
-def _final_rows(tally: Tally, has_unowned_work: bool, options: Options) -> list[Row]:
+def _final_rows(tally: Tally, matching: Matching, has_unowned_work: bool, options: Options) -> list[Row]:
     """Pick the students whose marks go to the platform."""
     gives_zeros = options.missing_as_zero and not has_unowned_work
     if options.missing_as_zero and has_unowned_work and "missing" in tally.statuses:
@@ -117,10 +121,17 @@ def _final_rows(tally: Tally, has_unowned_work: bool, options: Options) -> list[
             "Nobody was given 0 for missing work, since some work or files have no sure owner. Settle those first."
         )
         tally.concerns.append(Concern("gradebook", "", message))
+    is_group_work = bool(options.groups) or any(len(entry.people) > 1 for entry in matching.entries)
+    with_work = {name_key(row.person.group) for row in tally.rows if row.status != "missing" and is_group_work} - {""}
     rows = []
     for row in tally.rows:
         if row.status == "missing" and row.person.has_handed_in:
             message = "The roster says that they handed in, but no download has their work. Fetch it again."
+            tally.concerns.append(Concern("identity", row.person.ids[0], message))
+        elif row.status == "missing" and name_key(row.person.group) in with_work:
+            message = (
+                f"A groupmate's work is under their own id. If it is the group's, name it {excerpt(row.person.group)}."
+            )
             tally.concerns.append(Concern("identity", row.person.ids[0], message))
         elif row.person.row is not None and is_final(
             row, without_markers=options.auto_only, missing_as_zero=gives_zeros
@@ -133,8 +144,8 @@ def _gradebook_scores(gradebook: Gradebook, rows: Sequence[Row], tally: Tally) -
     scores = {}
     for row in rows:
         student, standing = row.person.ids[0], gradebook.standing(row.person)
-        # Nothing readable is no reason to replace a grade that a person entered.
-        if gradebook.is_excused(row.person) or (standing.strip("0.,") and row.status in ("missing", "invalid")):
+        # Empty work is no reason to replace a grade that a person entered.
+        if gradebook.is_excused(row.person) or (standing.strip("0.,") and row.is_empty):
             tally.concerns.append(Concern("gradebook", student, f'The gradebook has "{standing}", which was left.'))
         elif row.person.row is not None:
             scores[row.person.row] = gradebook.scaling(row.score or 0)
@@ -206,8 +217,10 @@ def run_batch(
         from grader.batch import page  # Likewise loaded once, and not in each worker.
     roster = read_roster(options.roster, options.groups) if options.roster else None
     gradebook = open_gradebook(roster, plan, options.column, options.scale) if roster else None
+    known_ids = {key for person in roster.people for key in (*person.ids, person.group)} if roster else set()
     downloads = [
-        read_download(source, options.platform, [out, *options.files, *sources], wanted_files) for source in sources
+        read_download(source, options.platform, [out, *options.files, *sources], wanted_files, known_ids)
+        for source in sources
     ]
     platform = downloads[0].platform
     matching = match(downloads, roster.people, roster.platform) if roster else match(downloads, None)
@@ -223,10 +236,14 @@ def run_batch(
         output.watch([out / MARKS, *sheets])
         marks = read_marks(sheets, look_alikes, plan, matching.entries, previous, memory)
         concerns = [*matching.concerns, *marks.concerns, *_class_concerns(plan, matching, policy, roster)]
+        inputs = tuple(path.name for path in (*sources, *options.marks))
+        if set(inputs) < set(memory.inputs):
+            left_out = listed(excerpt(name, 80) for name in memory.inputs if name not in inputs)
+            concerns.append(Concern("inputs", "", f"This run leaves out {left_out}, which the last one used."))
         tally = Tally(plan, marks.listed, concerns)
         desk = Desk(plan.course, plan.id, policy, output.stage, options.audience)
         changes = _grade_all(desk, _jobs(matching, marks), tally, previous, options, progress)
-        final = _final_rows(tally, matching.has_unowned_work or bool(roster and roster.concerns), options)
+        final = _final_rows(tally, matching, matching.has_unowned_work or bool(roster and roster.concerns), options)
         scores = _gradebook_scores(gradebook, final, tally) if gradebook else {}
         write_sheet(output.stage / "grades.csv", tally.grades())
         write_sheet(output.stage / "attention.csv", tally.attention())
@@ -239,7 +256,9 @@ def run_batch(
             (output.stage / "class.html").write_bytes(page.class_page(tally).encode())
             if roster and roster.platform == "moodle":
                 _write_moodle_feedback(output, final)
-        set_aside = output.publish(memory, Memory(runs=memory.runs + bool(changes), rows=marks.remembered))
+        set_aside = output.publish(
+            memory, Memory(runs=memory.runs + bool(changes), rows=marks.remembered, inputs=inputs)
+        )
     return Run(
         platform,
         roster.platform if roster else None,

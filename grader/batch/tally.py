@@ -31,6 +31,7 @@ class Row(NamedTuple):
     scores: tuple[float | None, ...]
     holds: tuple[Hold, ...]
     is_flagged: bool
+    is_empty: bool
 
 
 def _concerns(student: str, digest: Digest) -> Iterator[Concern]:
@@ -56,7 +57,17 @@ class Tally:
         for person, member, own in zip(job.entry.people, job.members, digests, strict=True):
             scores = self._shared.setdefault(own.scores, own.scores)  # Many have the same, which saves memory.
             self.rows.append(
-                Row(person, member.file_name, own.status, own.score, own.raw_score, scores, own.holds, bool(own.flags))
+                Row(
+                    person,
+                    member.file_name,
+                    own.status,
+                    own.score,
+                    own.raw_score,
+                    scores,
+                    own.holds,
+                    bool(own.flags),
+                    own.is_empty,
+                )
             )
             self.concerns += _concerns(member.student, own)
             self._scaled.update(own.scaled)
@@ -76,7 +87,7 @@ class Tally:
             self.concerns.append(
                 Concern("error" if digest.status == "error" else "unreadable", student, digest.trouble)
             )
-        if entry.left_behind and not any(hold.topic == "attempt" for hold in digest.holds):
+        if entry.left_behind and not entry.replaces and not any(hold.topic == "attempt" for hold in digest.holds):
             files = listed(map(excerpt, entry.left_behind), most=5)
             message = f"The last attempt was graded, but only an earlier one has {files}."
             self.concerns.append(Concern("attempt", student, message))

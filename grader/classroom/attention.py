@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, get_args
 
 Topic = Literal[
     "error",
+    "inputs",
     "identity",
     "marks",
     "unread",
@@ -21,6 +22,7 @@ Topic = Literal[
 ]
 HEADINGS: dict[Topic, str] = {
     "error": "The grader failed",
+    "inputs": "Sources and sheets that were left out",
     "identity": "Submissions whose owner is in doubt",
     "marks": "Entries in marks sheets",
     "unread": "Unread work that could raise a mark",

@@ -3,7 +3,18 @@
 from typing import NamedTuple
 
 from grader.classroom.marks import Settlement, answer_hash
-from grader.model.report import WRONG, FieldResult, Flag, Hold, Lateness, QuestionResult, Report, ReportStatus, Standing
+from grader.model.report import (
+    UNANSWERED,
+    WRONG,
+    FieldResult,
+    Flag,
+    Hold,
+    Lateness,
+    QuestionResult,
+    Report,
+    ReportStatus,
+    Standing,
+)
 from grader.model.text import show
 from grader.render.wording import place
 
@@ -35,6 +46,8 @@ class Digest(NamedTuple):
     predictions: str | None
     is_read: bool
     """Whether anything could be read, or a person has marked it."""
+    is_empty: bool
+    """Whether no question was answered, or given points of its own by a person."""
     holds: tuple[Hold, ...]
     lapsed: tuple[str, ...]
     scaled: tuple[tuple[str, float], ...]
@@ -42,6 +55,13 @@ class Digest(NamedTuple):
 
 def _awaits_a_reader(report: Report) -> bool:
     return any(hold.topic == "unread" for hold in report.holds) and not report.doubts[0].questions
+
+
+def _has_an_answer(question: QuestionResult) -> bool:
+    is_marked = question.override is not None and question.score != question.override.automatic
+    return is_marked or any(
+        field.status not in UNANSWERED and (field.given != "undefined" or field.score) for field in question.fields
+    )
 
 
 def _trouble(report: Report, fields: list[FieldResult]) -> str:
@@ -65,7 +85,7 @@ def _for_a_marker(question: QuestionResult, report: Report) -> str:
     if field.given and field.status != "unreadable":
         return str(field.given)
     is_held = any(hold.topic == "unread" for hold in report.holds)
-    doubts = [doubt.message for doubt in report.doubts if question.id in doubt.questions]
+    doubts = [doubt.message for doubt in report.doubts if question.id in doubt.questions or not doubt.questions]
     return f"[{doubts[0]}]" if doubts and is_held else ""
 
 
@@ -101,6 +121,7 @@ def digest(report: Report, settlement: Settlement) -> Digest:
         _trouble(report, [field for _, field in faulty]),
         report.hashes.scores,
         not _awaits_a_reader(report),
+        not any(map(_has_an_answer, questions)),
         report.holds,
         tuple(settlement.lapsed),
         tuple(settlement.scaled),

@@ -39,25 +39,29 @@ def unowned_extensions(late: LatePolicy | None, entries: Collection[Entry]) -> t
     return tuple(name for name in late.extensions if fold(name) not in known)
 
 
-def _unread_holds(automatic: Report, entry: Entry, seen_to: set[str | None]) -> Iterator[Hold]:
+def _unread_holds(automatic: Report, entry: Entry, seen_to: set[str]) -> Iterator[Hold]:
+    counted = tuple(question.id for question in automatic.questions if question.max_score and not question.bonus)
     for doubt in automatic.doubts:
-        # Where nothing at all was read, any points from a person show that they have looked.
-        if not (seen_to.issuperset(doubt.questions) if doubt.questions else seen_to):
-            step = f"Give {listed(doubt.questions, most=5) or 'their questions'} points in marks.csv"
+        if unmarked := [question for question in doubt.questions or counted if question not in seen_to]:
+            step = f"Give {listed(unmarked, most=8)} points in marks.csv"
             yield Hold(topic="unread", message=f"{doubt.message} {step}, {_ACCEPT}")
     gaps = {q.id for q in automatic.questions if q.max_score and q.fields[0].status in ("missing", "blocked")}
     if entry.left_behind and gaps - seen_to:
         files = listed(map(excerpt, entry.left_behind), most=5)
-        step = "Put their files in one folder and name it as a later source"
+        step = "Put their files in one folder and name it as the last source"
         yield Hold(topic="attempt", message=f"Only an earlier attempt has {files}. {step}, {_ACCEPT}")
 
 
 def _lateness_holds(entry: Entry, policy: ClassPolicy) -> Iterator[Hold]:
     if policy.late is None or entry.submission is None:
         return
+    step = 'Add a column "Submitted" to the roster, written as 2027-03-04 17:15.'
     if entry.unread_time:
-        step = 'Add a column "Submitted" to the roster, written as 2027-03-04 17:15.'
         yield Hold(topic="late", message=f"The time {excerpt(entry.unread_time)} cannot be read. {step}")
+    elif entry.replaces and not entry.submission.time:
+        earlier = Deadline(entry.replaces, policy.late).lateness(raw_score=1, max_score=1)
+        if earlier and earlier.penalty:
+            yield Hold(topic="late", message=f"This work has no time, and replaces work that was late. {step}")
     for name in policy.unowned_extensions:
         own, extended = (
             Deadline(entry.submission, policy.late, due).lateness(raw_score=1, max_score=1)

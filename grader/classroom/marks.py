@@ -1,8 +1,10 @@
 """Settles what people entered about one student into manual marks. Whatever cannot be settled holds the mark."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 from grader.engine.finalising import ManualMark
@@ -12,6 +14,10 @@ from grader.model.text import listed, points, printable
 Scope = Literal["answer", "student", "group", "everyone"]
 """What an entry is about. A marker marks an `answer`, for all who handed it in. The others are the instructor's
 decisions, which outlast a resubmission."""
+
+
+_UNREAD, _NO_WORK = "u", "no work"
+_RECONSIDER = "Delete that row, or add a word to its comment to keep it."
 
 
 class Situation(NamedTuple):
@@ -51,7 +57,7 @@ class Settlement:
     marks: dict[str, ManualMark] = field(default_factory=dict)
     adjustments: list[Adjustment] = field(default_factory=list)
     holds: list[Hold] = field(default_factory=list)
-    seen_to: set[str | None] = field(default_factory=set)
+    seen_to: set[str] = field(default_factory=set)
     """The questions to which a person gave points with this student's work in view, or full marks for everyone."""
     lapsed: list[str] = field(default_factory=list)
     scaled: list[tuple[str, float]] = field(default_factory=list)
@@ -66,18 +72,29 @@ def short_hash(text: str) -> str:
 
 
 def answer_hash(result: QuestionResult, report: Report) -> str:
-    """Identify a written answer or, where it is blank, the unread work that a marker would have looked at."""
+    """Identify a written answer or, where there is none, the unread work that a person would have looked at."""
     given = result.fields[0].given
-    unread = [doubt.unread for doubt in report.doubts if result.id in doubt.questions]
-    if given is None:
-        return short_hash(unread[0]) if unread else ""
-    return short_hash(" ".join(printable(str(given)).split()))
+    if result.kind == "text" and given is not None:
+        return short_hash(" ".join(printable(str(given)).split()))
+    unread = [doubt.unread for doubt in report.doubts if result.id in doubt.questions or not doubt.questions]
+    return _UNREAD + short_hash(unread[0]) if unread and given is None else ""
 
 
-def situation_of(result: QuestionResult, report: Report) -> Situation:
+def is_of_unread_work(answer: str) -> bool:
+    return answer.startswith(_UNREAD)
+
+
+def situation_of(report: Report, question: str | None) -> Situation | None:
+    """Give `None` if the report does not say. The total's situation is only whether there was any work."""
+    if report.status == "missing" or any(finding.code == "other-means" for finding in report.findings):
+        return Situation(0, _NO_WORK if question is None else "")
+    if question is None:
+        return Situation(0, "") if report.questions else None
+    result = next((result for result in report.questions if result.id == question), None)
+    if result is None or not result.max_score:
+        return None
     automatic = result.override.automatic if result.override else result.score
-    share = automatic / result.max_score if result.max_score else 0
-    return Situation(share, answer_hash(result, report) if result.kind == "text" else "")
+    return Situation(automatic / result.max_score, answer_hash(result, report))
 
 
 def _by_share(entries: Iterable[MarkerEntry]) -> list[MarkerEntry]:
@@ -96,7 +113,8 @@ def _outgrown(decision: MarkerEntry, now: Situation) -> str:
         return ""
     if now.automatic_share > max(decision.share, then.automatic_share) + 1e-6:
         return "the automatic mark has since risen above it"
-    return "the answer has since changed" if then.answer != now.answer else ""
+    is_still_blank = not then.answer and is_of_unread_work(now.answer)
+    return "" if then.answer == now.answer or is_still_blank else "the answer has since changed"
 
 
 def _choose(
@@ -118,8 +136,7 @@ def _choose(
             )
         elif why := _outgrown(decision, now):
             settlement.hold(
-                f"{decision.source} sets {result.id} to {points(decision.points or 0)}, but {why}. "
-                "Delete that row, or add a word to its comment to keep it."
+                f"{decision.source} sets {result.id} to {points(decision.points or 0)}, but {why}. {_RECONSIDER}"
             )
         return decision
     elif len(of_answer) > 1:
@@ -149,10 +166,10 @@ def _settle_question(
             for entry in entries
             if entry not in current and entry.points and result.max_score
         ]
-    floor = max((entry for entry in current if entry.scope == "everyone"), key=lambda entry: entry.share, default=None)
-    if floor and floor.points is None:
-        shown.append(floor)
-    elif floor and not is_decided:
+    for_everyone = [entry for entry in current if entry.scope == "everyone"]
+    shown += [entry for entry in for_everyone if entry.points is None]
+    floor = max(_by_share(for_everyone), key=lambda entry: entry.share, default=None)
+    if floor and not is_decided:
         is_waiting = chosen is None and result.fields[0].status == "pending"  # A marker could yet give more.
         if floor.share > (chosen.share if chosen else now.automatic_share) and (floor.share >= 1 or not is_waiting):
             chosen, shown = floor, [*shown, floor]
@@ -167,31 +184,41 @@ def _settle_question(
         settlement.marks[result.id] = ManualMark(given, " ".join(comments))
 
 
-def _adjustments(entries: Sequence[MarkerEntry], settlement: Settlement) -> Iterator[Adjustment]:
-    """Add up the changes to the total. A row that was copied with its sheet counts once."""
-    distinct = list({(entry.scope, entry.points, entry.comment): entry for entry in entries}.values())
-    for place, entry in enumerate(distinct):
-        for other in distinct[:place]:
-            is_alike = entry.points == other.points or entry.comment == other.comment
-            in_one_sheet = {e.sheet for e in entries if (e.points, e.comment) == (entry.points, entry.comment)} & {
-                e.sheet for e in entries if (e.points, e.comment) == (other.points, other.comment)
-            }
-            if is_alike and entry.scope == other.scope and not in_one_sheet:
-                settlement.hold(
-                    f"{_cited([other, entry])} may be one change to the total or two. Delete one, or keep both in "
-                    "one sheet."
-                )
-        if entry.scope != "everyone" and entry.points is not None:
-            settlement.seen_to.add(None)
+def _without_copies(entries: Sequence[MarkerEntry]) -> list[MarkerEntry]:
+    """Count a row that was copied with its sheet once. One that is typed twice in a sheet counts twice."""
+    kept: dict[object, MarkerEntry] = {}
+    seen = Counter[tuple[object, ...]]()
+    for entry in entries:
+        content = (entry.scope, entry.points, entry.comment)
+        seen[content, entry.sheet] += 1
+        kept.setdefault((content, seen[content, entry.sheet]), entry)
+    return list(kept.values())
+
+
+def _adjustments(entries: Sequence[MarkerEntry], now: Situation | None, settlement: Settlement) -> Iterator[Adjustment]:
+    def sheets_with(one: MarkerEntry) -> set[str]:
+        return {entry.sheet for entry in entries if (entry.points, entry.comment) == (one.points, one.comment)}
+
+    distinct = _without_copies(entries)
+    for one, other in combinations((entry for entry in distinct if entry.points), 2):
+        is_alike = one.scope == other.scope and (one.points == other.points or one.comment == other.comment)
+        if is_alike and sheets_with(one).isdisjoint(sheets_with(other)):
+            advice = "Delete one, or keep both in one sheet."
+            settlement.hold(f"{_cited([one, other])} may be one change to the total or two. {advice}")
+    for entry in distinct:
+        if entry.points and entry.situation and entry.situation.answer == _NO_WORK and now != entry.situation:
+            settlement.hold(f"{entry.source} was given in place of work that has since arrived. {_RECONSIDER}")
         yield Adjustment(points=entry.points or 0, comment=entry.comment)
 
 
 def settle(entries: Sequence[MarkerEntry], automatic: Report, team: str = "") -> Settlement:
     """Settle the entries that concern one student. A marker's mark lapses when its answer changes."""
-    settlement = Settlement()
+    settlement, name = Settlement(), f"the group {team}" if team else "this student"
     for result in automatic.questions if entries else ():
-        if about_it := [entry for entry in entries if entry.question == result.id]:
-            name = f"the group {team}" if team else "this student"
-            _settle_question(about_it, result, situation_of(result, automatic), name, settlement)
-    settlement.adjustments += _adjustments([entry for entry in entries if entry.question is None], settlement)
+        about_it = [entry for entry in entries if entry.question == result.id]
+        if about_it:
+            now = situation_of(automatic, result.id) or Situation(0, answer_hash(result, automatic))
+            _settle_question(about_it, result, now, name, settlement)
+    if totals := [entry for entry in entries if entry.question is None]:
+        settlement.adjustments += _adjustments(totals, situation_of(automatic, None), settlement)
     return settlement

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from grader.classroom.attention import Concern
 from grader.classroom.directory import Directory, Owners
-from grader.classroom.people import EVERYONE, Author, Download, Person, Upload
+from grader.classroom.people import EVERYONE, Author, Download, Person, Upload, left_behind
 from grader.model.report import Hold
 from grader.model.submission import Submission
 from grader.model.text import excerpt, fold, listed, printable
+from grader.reading.names import name_key, wording_key
 
 _HOW = 'add a column "Download ID" to the roster and put {} in the right row.'
 _BY_GROUP = "If the download is by group, pass --groups with each student's group."
@@ -30,6 +31,10 @@ class Entry:
     """Names the group, in a manual mark that is meant for all of it."""
     unread_time: str = ""
     left_behind: tuple[str, ...] = ()
+    replaces: Submission | None = None
+    """Their work in an earlier download."""
+    former_members: tuple[str, ...] = ()
+    """Those who shared this submission, and have later work of their own."""
 
     @property
     def student(self) -> str:
@@ -54,8 +59,11 @@ class Matching:
 
 def _entry(people: Iterable[Person], upload: Upload) -> Entry:
     members = tuple(dict.fromkeys(people))
-    groups = {person.group for person in members}
-    team = members[0].group if len(groups) == 1 else ""
+    group = members[0].group
+    is_one_group = bool(group) and len({name_key(person.group) for person in members}) == 1
+    # A group may be a mere section, unless the work bears its name. Moodle before 4.1 writes "<group>-<member>".
+    is_named = any(wording_key(a.name or a.ids[0]).startswith(wording_key(group)) for a in upload.authors)
+    team = group if is_one_group and (len(members) > 1 or is_named) else ""
     ids = [key for person in members for key in person.ids] + [key for author in upload.authors for key in author.ids]
     ids += [team] if team else []
     time = upload.time or max(
@@ -112,9 +120,8 @@ def _match_one(download: Download, directory: Directory | None, roster: Sequence
             if directory:
                 suspects = [p.ids[0] for p in owners.people or directory.suspects(author.name, author.ids[0])]
                 matching.hold([members[-1].ids[0]], _why_unplaced(author, upload, owners, suspects))
-                if not owners.is_certain and not owners.people:
-                    message = f"{excerpt(author.name or author.ids[0])} may be theirs too. Rename or remove it."
-                    matching.hold(suspects, message)
+                message = f"{excerpt(author.name or author.ids[0])} may be their work too. Settle whose it is."
+                matching.hold(suspects, message)
                 matching.has_unowned_work = True
         matching.entries.append(_entry(members, upload))
     for file in download.strays:
@@ -127,16 +134,14 @@ def _match_one(download: Download, directory: Directory | None, roster: Sequence
 
 def match(downloads: Sequence[Download], roster: Sequence[Person] | None, roster_platform: str = "plain") -> Matching:
     """Give everyone one entry. For each student, a later download wins over an earlier one."""
-    whole, placed = Matching(), set[str]()
+    whole, placed = Matching(), dict[str, Entry]()
     for download in reversed(downloads):
         directory = None if roster is None else Directory(roster, download, roster_platform)
         part = _match_one(download, directory, roster or ())
         for student, holds in part.holds.items():
             whole.holds[student] += holds if student not in placed else []
         for entry in part.entries:
-            if people := tuple(person for person in entry.people if person.ids[0] not in placed):
-                whole.entries.append(entry if people == entry.people else _for_only(people, entry))
-        placed.update(person.ids[0] for entry in part.entries for person in entry.people)
+            _place(entry, placed, whole)
         whole.concerns += part.concerns
         whole.flags_lateness |= download.platform == "canvas"
         whole.has_unowned_work |= part.has_unowned_work
@@ -152,9 +157,24 @@ def match(downloads: Sequence[Download], roster: Sequence[Person] | None, roster
     return whole
 
 
-def _for_only(people: tuple[Person, ...], entry: Entry) -> Entry:
-    """Keep a group's work for the members who have no later work of their own."""
+def _place(entry: Entry, placed: dict[str, Entry], matching: Matching) -> None:
+    """Add an entry for those of its people who have no later work, and tell the later work what it replaces."""
     assert entry.submission is not None
-    own = {fold(key) for person in people for key in person.ids}
-    identities = sorted(entry.submission.identities, key=lambda key: fold(key) not in own)
-    return replace(entry, people=people, submission=replace(entry.submission, identities=tuple(identities)))
+    replaced = tuple(person.ids[0] for person in entry.people if person.ids[0] in placed)
+    for later in (placed[student] for student in replaced):
+        if later.submission and not later.replaces:
+            later.replaces = entry.submission
+            later.left_behind += left_behind(entry.submission.files, entry.left_behind, later.submission.files)
+    people = tuple(person for person in entry.people if person.ids[0] not in placed)
+    if people and replaced:
+        own = {fold(key) for person in people for key in person.ids}
+        identities = tuple(sorted(entry.submission.identities, key=lambda key: fold(key) not in own))
+        submission = replace(entry.submission, identities=identities)
+        entry = replace(entry, people=people, submission=submission, former_members=replaced)
+        message = (
+            f"The later work of {listed(replaced)} counts for them alone. To count for the group, give it its name."
+        )
+        matching.concerns.append(Concern("attempt", entry.student, message))
+    if people:
+        matching.entries.append(entry)
+        placed.update(dict.fromkeys((person.ids[0] for person in people), entry))

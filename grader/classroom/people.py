@@ -1,5 +1,6 @@
 """Who is in a class, and what a platform says was handed in."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -55,3 +56,14 @@ class Download(NamedTuple):
     strays: list[File]
     """Files that belong to nobody."""
     platform: str = "plain"
+
+
+def left_behind(earlier: Iterable[File], still_earlier: Iterable[str], later: Iterable[File]) -> tuple[str, ...]:
+    """Name the files of earlier attempts whose type a later one lacks. A zip may hold any type."""
+
+    def file_type(name: str) -> str:
+        return name.rpartition(".")[2].lower()
+
+    types = {file_type(file.name) for file in later}
+    names = [*still_earlier, *(file.name for file in earlier if file.kind == "file")]
+    return () if "zip" in types else tuple(name for name in names if file_type(name) not in types)

@@ -6,6 +6,7 @@ from itertools import combinations
 
 from grader.classroom.attention import Concern
 from grader.classroom.digest import Digest
+from grader.classroom.marks import is_of_unread_work
 from grader.model.text import listed
 
 _FEWEST_QUESTIONS = 3
@@ -32,10 +33,7 @@ class Similarity:
             if miss.question not in explained and sum(map(str.isdigit, miss.given.lstrip("-0."))) >= 3:
                 self._oddities[miss.question, miss.field, miss.given].append(student)
         for question, answer_hash, text in digest.written:
-            if (
-                not text.startswith(f"[{question} is blank")
-                and len(text.split(maxsplit=_FEWEST_WORDS)) >= _FEWEST_WORDS
-            ):
+            if not is_of_unread_work(answer_hash) and len(text.split(maxsplit=_FEWEST_WORDS)) >= _FEWEST_WORDS:
                 self._oddities[question, "value", answer_hash].append(student)
 
     def _strangers(self, students: list[str]) -> Iterator[tuple[str, str]]:

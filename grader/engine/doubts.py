@@ -45,7 +45,8 @@ def unread_work(handed_in: HandedIn, results: Sequence[QuestionResult], written:
     if not any(answers.values.values()) and not handed_in.predictions:
         if handed_in.unread or answers.unplaced or answers.unreadable or is_out_of_reach:
             beside = f"A person might read {listed(_names(handed_in.unread), most=4)}." if handed_in.unread else ""
-            yield Doubt(message=f"No answer could be read. {_faults(handed_in)} {beside}".replace("  ", " ").strip())
+            message = " ".join(filter(None, ("No answer could be read.", _faults(handed_in), beside)))
+            yield Doubt(message=message, unread=_fingerprint(handed_in.unread, handed_in.hashes.values()))
         return
     documents = _names([file for file in handed_in.unread if _extension(file) not in _NOT_PROSE])
     answer_files = [digest for name, digest in handed_in.hashes.items() if name in (ANSWERS, WRITTEN)]

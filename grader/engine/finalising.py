@@ -25,7 +25,9 @@ class ManualMarks:
 
     @property
     def give_points(self) -> bool:
-        return bool(self.adjustments) or any(mark.points is not None for mark in self.by_question.values())
+        return any(each.points for each in self.adjustments) or any(
+            m.points is not None for m in self.by_question.values()
+        )
 
 
 def _overridden(result: QuestionResult, mark: ManualMark) -> QuestionResult:

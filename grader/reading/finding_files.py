@@ -133,10 +133,8 @@ def find_file(wanted: WantedFile, files: Sequence[File], others: Collection[str]
     own = [file for file in files if not _is_supplied(file, wanted.name, supplied)]
     exact, respelled, longer, same_type = _by_name(wanted.name, own, others)
     alike = [*exact, *respelled, *longer]
-    if len(alike) + len(same_type) == 1:
-        return Found(
-            (alike or same_type)[0] if alike or _with_work(same_type, wanted, must_fit=True) else None, [], alike
-        )
+    if len(alike) == 1 and not same_type:
+        return Found(alike[0], [], alike)
 
     def ranks() -> Iterator[list[File]]:
         outermost = _outermost(exact)
@@ -146,7 +144,8 @@ def find_file(wanted: WantedFile, files: Sequence[File], others: Collection[str]
         yield _with_work(longer, wanted, must_fit=True)
         yield _with_work(same_type, wanted, must_fit=True)
         yield _with_work(longer, wanted)
-        yield alike[:1]  # An untouched template, which is read so that the student hears of it.
+        # An untouched template, which is read so that the student hears of it.
+        yield alike[:1] or [file for file in same_type[:_MOST_CANDIDATES] if not _with_work([file], wanted)][:1]
 
     chosen = choose(ranks(), partial(SeveralFilesError, wanted.name))
     rest = [file for file in alike if file is not chosen]

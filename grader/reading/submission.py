@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
@@ -41,6 +42,14 @@ class HandedIn:
     """By wanted file: the others that could have been it."""
     unread: list[File] = field(default_factory=list)
     """What else the student handed in that a person might read."""
+
+
+def _is_from_the_release(file: File) -> bool:
+    if base_name(file.name) == "starter.ipynb":
+        with suppress(UnreadableError):
+            # Jupyter puts "cells" first when it saves, so this is the notebook as it was released.
+            return read(file, limits.ANSWERS_BYTES).startswith(b'{\n "nbformat"')
+    return bool(_FROM_THE_RELEASE.search(file.name))
 
 
 class _Reader:
@@ -136,7 +145,7 @@ class _Reader:
             if file.size
             and file.name not in self.accounted_for
             and base_name(file.name) not in self.supplied
-            and not _FROM_THE_RELEASE.search(file.name)
+            and not _is_from_the_release(file)
         ]
 
     def report_absent(self, absent: list[str]) -> None:

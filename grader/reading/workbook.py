@@ -83,3 +83,17 @@ def workbook_text(data: bytes, known: Collection[str]) -> tuple[str, str]:
 
     sheet = choose([distinct], refusal)
     return ("", "") if sheet is None else (csv_text(map(_cell, row) for row in sheets[sheet]), sheet)
+
+
+def shows_percentages(data: bytes) -> bool:
+    """Tell whether any cell is formatted as a percentage, which its value does not show."""
+    archive = open_zip(data)
+    parts = {
+        e.filename: read_entry(archive, e) for e in archive.infolist() if e.filename in ("xl/styles.xml", "content.xml")
+    }
+    styles = parts.get("xl/styles.xml", b"")
+    in_use = set(re.findall(rb'numFmtId="(\d+)"', styles.partition(b"<cellXfs")[2].partition(b"</cellXfs>")[0]))
+    own = {
+        number for number, code in re.findall(rb'<numFmt numFmtId="(\d+)" formatCode="([^"]*)"', styles) if b"%" in code
+    }
+    return bool(in_use & {b"9", b"10", *own}) or b'value-type="percentage"' in parts.get("content.xml", b"")

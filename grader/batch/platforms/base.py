@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from grader.classroom.people import Download, Upload
+from grader.classroom.people import Download, Upload, left_behind
 from grader.model.submission import File
 
 if TYPE_CHECKING:
@@ -54,13 +54,7 @@ def latest(uploads: Sequence[Upload]) -> list[Upload]:
     """Keep each author's last attempt."""
     kept: dict[tuple[str, ...], Upload] = {}
     for upload in sorted(uploads, key=lambda upload: upload.time or datetime.min):
-        types = {_type(file.name) for file in upload.files}
-        if (earlier := kept.get(upload.authors[0].ids)) and "zip" not in types:
-            names = [*earlier.left_behind, *(file.name for file in earlier.files if file.kind == "file")]
-            upload.left_behind = tuple(name for name in names if _type(name) not in types)
+        if earlier := kept.get(upload.authors[0].ids):
+            upload.left_behind = left_behind(earlier.files, earlier.left_behind, upload.files)
         kept[upload.authors[0].ids] = upload
     return list(kept.values())
-
-
-def _type(name: str) -> str:
-    return name.rpartition(".")[2].lower()

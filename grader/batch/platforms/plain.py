@@ -21,7 +21,7 @@ def _longest_owner(name: str, students: Collection[str]) -> str | None:
     return next((start for start in reversed(starts) if start in students), None)
 
 
-def download(files: Sequence[File], wanted_files: Collection[str] = ()) -> Download:
+def download(files: Sequence[File], wanted_files: Collection[str] = (), known_ids: Collection[str] = ()) -> Download:
     """A loose file is `<student>.json`, or `<student>_<a file that the assignment asks for>`."""
     stems = sorted({"answers", *(name.rpartition(".")[0] for name in wanted_files)}, key=len, reverse=True)
     asked_for = "|".join(map(re.escape, stems))
@@ -40,9 +40,12 @@ def download(files: Sequence[File], wanted_files: Collection[str] = ()) -> Downl
             uploads[student] = Upload((Author((student,)),))
         uploads[student].files.append(file.renamed(inner))
     strays: list[File] = []
+    students = {*uploads, *known_ids} - {""}
     for file in others:
-        owner = _longest_owner(file.name, uploads)
-        (strays if owner is None else uploads[owner].files).append(file)
+        if (owner := _longest_owner(file.name, students)) is None:
+            strays.append(file)
+        else:
+            uploads.setdefault(owner, Upload((Author((owner,)),))).files.append(file)
     return Download(list(uploads.values()), strays)
 
 
