@@ -10,12 +10,12 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from benchmarks.harness import in_parallel
-from grader.course.assignment import load_plan
+from benchmarks.harness import LOADERS, in_parallel
+from grader.course.definition import load_definition
 from grader.course.folder import Course
 from grader.engine.grading import grade
 from grader.engine.views import view
-from grader.model.submission import File, Submission
+from grader.records.submission import File, Submission
 from grader.render.formats import render
 
 ROOT = Path(__file__).parents[1]
@@ -121,7 +121,9 @@ def fuzz(seed: int, cases: int = 1000) -> list[str]:
     for case in range(cases):
         mutant = _mutant(files, workbook, rng)
         report = grade(
-            load_plan(course, name), Submission(tuple(File.of(*item) for item in mutant.items())), figures=True
+            LOADERS.loader_for(load_definition(course, name)),
+            Submission(tuple(File.of(*item) for item in mutant.items())),
+            figures=True,
         )
         json.loads(report.model_dump_json(), parse_constant=int)  # Fails on NaN and Infinity.
         for output_format in ("text", "markdown", "html"):

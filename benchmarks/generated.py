@@ -24,11 +24,12 @@ from benchmarks import students
 from benchmarks.harness import in_parallel, share
 from benchmarks.worlds import Split
 from grader import grade
-from grader.course.assignment import load
+from grader.course.definition import load_definition
 from grader.course.export import answers_text, public_table
 from grader.course.folder import Course
+from grader.course.loading import load
 from grader.engine.grading import mark
-from grader.model.submission import File, Submission
+from grader.records.submission import File, Submission
 
 ROOT = Path(__file__).parents[1]
 FEATURES = ["distance_km", "items", "queue_length", "crew_size", "rain", "promised_hours"]
@@ -52,10 +53,10 @@ def with_variants(folder: Path) -> Path:
 
 
 def tuned_on_test(course: Path, student: str) -> list[dict]:
-    assignment = load(Course(course), "fraud-threshold", student)
+    assignment = load(load_definition(Course(course), "fraud-threshold"), student)
     data = pd.read_csv(io.BytesIO(public_table(assignment.sources["cards"]))).query("split == 'test'")
     test, rows = Split(data["label"].to_numpy(), data["score"].to_numpy()), []
-    for habit in (habit for habit in students.HABITS.values() if habit.is_fair):
+    for habit in (habit for habit in students.HABITS.values() if habit.is_accepted):
         tried = habit.search(test)
         floor = students.choose(habit, tried, "recall_floor", test.labels)
         cheapest = tried.thresholds[(10 * tried.fp - 100 * tried.tp).argmin()]
@@ -71,7 +72,9 @@ def tuned_on_test(course: Path, student: str) -> list[dict]:
 
 def fitted_on_test(course: Path, student: str, models: dict = MODELS) -> list[dict]:
     warnings.simplefilter("ignore")
-    data = pd.read_csv(io.BytesIO(public_table(load(Course(course), "late-jobs", student).sources["jobs"])))
+    data = pd.read_csv(
+        io.BytesIO(public_table(load(load_definition(Course(course), "late-jobs"), student).sources["jobs"]))
+    )
     validation, rows = data["split"] == "validation", []
 
     def fit(model: object, *splits: str) -> np.ndarray:

@@ -9,16 +9,19 @@ import pandas as pd
 import tomlkit
 from threadpoolctl import threadpool_limits
 
-from grader.course.assignment import Plan, load_plan
+from grader.course.definition import AssignmentDefinition, load_definition
 from grader.course.folder import Course
+from grader.course.loading import LoaderCache
 from grader.engine.grading import grade
-from grader.model.report import Report
-from grader.model.submission import File, Submission
+from grader.records.report import Report
+from grader.records.submission import File, Submission
+
+LOADERS = LoaderCache(8)
 
 
 def write_assignment(
     folder: Path, name: str, data: dict, questions: list[dict], table: pd.DataFrame | None = None
-) -> Plan:
+) -> AssignmentDefinition:
     """Write an assignment about one data set, `d`, with a point for each question."""
     for part in ("assignments", "rubrics", "fixtures"):
         (folder / part).mkdir(parents=True, exist_ok=True)
@@ -31,12 +34,15 @@ def write_assignment(
     (folder / "rubrics" / f"{name}.toml").write_text(
         tomlkit.dumps({"question": {q["id"]: {"points": 1} for q in asked}})
     )
-    return load_plan(Course(folder), name)
+    return load_definition(Course(folder), name)
 
 
-def hand_in(plan: Plan, answers: Mapping, predictions: bytes | None = None) -> Report:
+def hand_in(plan: AssignmentDefinition, answers: Mapping, predictions: bytes | None = None) -> Report:
     files = [File.of("answers.json", json.dumps(answers).encode())]
-    report = grade(plan, Submission((*files, File.of("predictions.csv", predictions)) if predictions else tuple(files)))
+    report = grade(
+        LOADERS.loader_for(plan),
+        Submission((*files, File.of("predictions.csv", predictions)) if predictions else tuple(files)),
+    )
     if report.status == "error":
         raise RuntimeError(f"{report.error} for {answers}")
     return report

@@ -16,9 +16,9 @@ from pathlib import Path
 import click
 
 from grader.batch.run import Options, run_batch
-from grader.course.assignment import load_plan
+from grader.course.definition import load_definition
 from grader.course.folder import Course
-from grader.model.errors import UsageError
+from grader.records.errors import UsageError
 
 GROUPS = {"007": "", "7": "", "123456789012345": "", "ann": "Team 1.1", "bob": "Team 1.1", "cyd": "Team 11"}
 OWNERS = sorted({group or student for student, group in GROUPS.items()})
@@ -211,7 +211,7 @@ class Term:
 
     def batch(self, sources: list[Path]) -> None:
         options = Options(roster=self.folder / "roster.csv", pages=False, jobs=1)
-        run_batch(load_plan(Course(self.folder), "a"), sources, self.out, options)
+        run_batch(load_definition(Course(self.folder), "a"), sources, self.out, options)
 
     def run_and_compare(self, counts: Counter) -> None:
         typed = {name: sheet.read() for name, sheet in self.sheets.items() if sheet.path.exists()}

@@ -111,7 +111,7 @@ class Habit(NamedTuple):
     last_tie: bool = False
     notebooks: float = 0
     """How many of 36 public notebooks it stands for."""
-    is_fair: bool = True
+    is_accepted: bool = True
 
 
 def _grid(values: np.ndarray, decimals: int | None = None, **habit: object) -> Habit:
@@ -136,8 +136,8 @@ HABITS = {
     "linspace 100": _grid(np.linspace(0, 1, 100), 4, notebooks=2),
     "arange 0.005": _grid(np.arange(0.005, 1, 0.005), 3, notebooks=2),
     "arange 0.001": _grid(np.arange(0, 1, 0.001), 3, notebooks=2),
-    "list of tenths": _grid(np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]), notebooks=4, is_fair=False),
-    "list of twentieths": _grid(np.arange(1, 20) / 20, notebooks=3, is_fair=False),
+    "list of tenths": _grid(np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]), notebooks=4, is_accepted=False),
+    "list of twentieths": _grid(np.arange(1, 20) / 20, notebooks=3, is_accepted=False),
 }
 
 

@@ -18,7 +18,7 @@ from benchmarks.worlds import Split, World
 GUESSES = (0.1, 0.2, 0.3, 0.5)
 
 
-class Setting(NamedTuple):
+class QuestionContext(NamedTuple):
     data: str
     model: str
     rows: int
@@ -26,7 +26,7 @@ class Setting(NamedTuple):
     seed: int
 
 
-def _world(setting: Setting) -> World:
+def _world(setting: QuestionContext) -> World:
     if setting.data == "generated":
         data = worlds.generated(np.random.default_rng(setting.seed), 2 * setting.rows + 1500, setting.prevalence)
     else:
@@ -38,7 +38,7 @@ def _is_closed_list(habit: students.Habit, reported: float, threshold: float, wo
     """A grid point or rounding that alerts on every row is no fair search, unless the optimum does so too."""
     lowest = world.validation.scores.min()
     exact = students.choose(HABITS["pr curve"], students.pr_curve(world.validation), rule, world.validation.labels)
-    return habit.is_fair and (
+    return habit.is_accepted and (
         exact == lowest or min(reported, threshold) > lowest or (habit.strict and reported == threshold == lowest)
     )
 
@@ -74,7 +74,7 @@ def _work(world: World, rule: str, searches: dict, rng: np.random.Generator) -> 
         yield "guess", name, students.answers(HABITS["pr curve"], value, world.test), False
 
 
-def simulate(setting: Setting, rules: tuple[str, ...] = tuple(RULES)) -> list[dict]:
+def simulate(setting: QuestionContext, rules: tuple[str, ...] = tuple(RULES)) -> list[dict]:
     world, rng, rows = _world(setting), np.random.default_rng(setting.seed), []
     splits = {**world._asdict(), "flipped": Split(1 - world.validation.labels, 1 - world.validation.scores)}
     searches = {
@@ -101,7 +101,7 @@ def simulate(setting: Setting, rules: tuple[str, ...] = tuple(RULES)) -> list[di
             plan = write_assignment(
                 Path(folder), rule, {"file": "d.csv"}, questions, table if rule == rules[0] else None
             )
-            for conduct, habit, answers, is_fair in _work(world, rule, searches, rng):
+            for conduct, habit, answers, is_accepted in _work(world, rule, searches, rng):
                 report = hand_in(plan, answers)
                 cutoff = report.questions[0]
                 marks = {
@@ -113,19 +113,25 @@ def simulate(setting: Setting, rules: tuple[str, ...] = tuple(RULES)) -> list[di
                 rows.append(
                     setting._asdict()
                     | marks
-                    | {"rule": rule, "conduct": conduct, "habit": habit, "fair": is_fair, "value": answers["cutoff"]}
+                    | {
+                        "rule": rule,
+                        "conduct": conduct,
+                        "habit": habit,
+                        "fair": is_accepted,
+                        "value": answers["cutoff"],
+                    }
                 )
     return rows
 
 
-def settings(seed: int, bank: str | None) -> list[Setting]:
+def settings(seed: int, bank: str | None) -> list[QuestionContext]:
     sizes = [
         (rows, share) for rows in (100, 1000, 5000, 20000) for share in (0.01, 0.1, 0.2, 0.5) if rows * share >= 10
     ]
     found = [("generated", *size) for size in [*sizes, *[(1000, 0.1), (1000, 0.15), (1000, 0.2)] * 2]]
     found += [("cancer", 142, 0.37)] * 2 + [(bank, 1000, 0.11)] * 2 * bool(bank)
     return [
-        Setting(data, model, rows, share, seed + n)
+        QuestionContext(data, model, rows, share, seed + n)
         for n, (model, (data, rows, share)) in enumerate(itertools.product(worlds.MODELS, found))
     ]
 
@@ -146,7 +152,7 @@ def main(seed: int, bank: str | None, save: str | None) -> None:
         results.to_csv(save, index=False)
     honest, tuned, guesses = (results[results["conduct"] == conduct] for conduct in ("honest", "test-tuned", "guess"))
     print("Fair searches with full marks:", share(honest[honest["fair"]]["full"]))
-    is_listed = honest["habit"].map(lambda name: HABITS[name].is_fair)
+    is_listed = honest["habit"].map(lambda name: HABITS[name].is_accepted)
     print("Searches that lose them by landing on every row:", share((~honest["fair"] & ~honest["keeps"])[is_listed]))
     print("Strong flags without using test:", share(results[results["conduct"] != "test-tuned"]["flagged"]))
     print(

@@ -10,30 +10,34 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.course.assignment import Assignment, Plan, load, load_plan
+from grader.course.assignment import Assignment
+from grader.course.definition import AssignmentDefinition, load_definition
 from grader.course.export import answers_text
 from grader.course.folder import Course
+from grader.course.loading import LoaderCache
 from grader.course.record import course_for_check
 from grader.engine import grading
 from grader.engine.views import view
-from grader.model.errors import UnreadableError, UsageError
-from grader.model.report import Finding, Report
-from grader.model.submission import File, Submission
-from grader.model.text import csv_text, listed
-from grader.model.view import View
-from grader.questions.base import stored
+from grader.questions.base import to_json_value
 from grader.reading.answers import is_template
 from grader.reading.files import gather
 from grader.reading.finding_files import named_like
 from grader.reading.merging import merge_answers
 from grader.reading.submission import ANSWERS, WRITTEN
+from grader.records.errors import UnreadableError, UsageError
+from grader.records.report import Finding, Report
+from grader.records.submission import File, Submission
+from grader.records.text import csv_text, listed
+from grader.records.view import View
 from grader.render.formats import render
 from grader.writing import backup_name, write_whole
 
 if TYPE_CHECKING:
-    from grader.reading.predictions import Request
+    from grader.reading.predictions import PredictionsReader
 
 Place = str | os.PathLike[str]
+_LOADERS = LoaderCache()
+"""A notebook checks the same assignment again and again."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Feedback:
         return render(self.view, "text")
 
     def _repr_html_(self) -> str:
-        from grader.render.html import feedback_fragment
+        from grader.render.html import feedback_fragment  # Loads Jinja, which many runs do not need.
 
         return str(feedback_fragment(self.view))
 
@@ -71,7 +75,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple | set | frozenset):
         return [_plain(item) for item in (sorted(value, key=str) if isinstance(value, set | frozenset) else value)]
     if isinstance(value, float | Decimal | Fraction):
-        return stored(None if math.isnan(value) else float(value))
+        return to_json_value(None if math.isnan(value) else float(value))
     if value is None or isinstance(value, str | int):
         return value
     if type(value).__name__ == "NAType":
@@ -112,41 +116,43 @@ def _answers_file(
     assignment: Assignment, answers: Mapping[str, Any], existing: bytes | None, student: str | None
 ) -> tuple[bytes, bool]:
     """Give `answers.json` with these answers laid over the existing ones, and whether any of its text is dropped."""
-    document, plan = _plain(answers), assignment.plan
+    document, definition = _plain(answers), assignment.definition
     if not isinstance(document, dict):
         raise UsageError('The answers must be a dict by question id, such as {"cutoff": 0.3}.')
     inner = document["answers"] if isinstance(document.get("answers"), dict) else document
     merged = merge_answers(existing, inner, assignment.form)
-    variant = plan.variant(student) if student or not plan.spec.variants else None
+    variant = definition.variant(student) if student or not definition.spec.variants else None
     text = answers_text(merged.answers, student or merged.student, variant or merged.variant)
     # Half of a surrogate pair has no UTF-8, and this writes it as JSON's own escape.
     return text.encode(errors="backslashreplace"), merged.drops_text
 
 
 def _prediction_files(assignment: Assignment, predictions: Any, folder: Path | None) -> dict[str, bytes]:
-    from grader.reading import predictions as reader
-
-    requests = {request.file: request for request in assignment.requests}
-    if not requests:
-        raise UsageError(f'"{assignment.plan.id}" takes no predictions.')
+    readers = {reader.wanted.file: reader for reader in assignment.prediction_readers}
+    if not readers:
+        raise UsageError(f'"{assignment.definition.id}" takes no predictions.')
     by_file = isinstance(predictions, Mapping) and all(str(key).endswith(".csv") for key in predictions)
     files = {}
-    for name, table in (predictions if by_file else {next(iter(requests)): predictions}).items():
-        if name not in requests:
-            raise UsageError(f'"{assignment.plan.id}" takes {listed(requests)}, not {name}.')
+    for name, table in (predictions if by_file else {next(iter(readers)): predictions}).items():
+        if name not in readers:
+            raise UsageError(f'"{assignment.definition.id}" takes {listed(readers)}, not {name}.')
         content = _table(table)
-        if not (folder and (folder / name).is_file() and reader.is_template(content, requests[name])):
+        if not (folder and (folder / name).is_file() and readers[name].is_template(content)):
             files[name] = content
     return files
 
 
 def _files(
-    plan: Plan, answers: Mapping[str, Any] | None, predictions: Any, student: str | None, folder: Path | None
+    definition: AssignmentDefinition,
+    answers: Mapping[str, Any] | None,
+    predictions: Any,
+    student: str | None,
+    folder: Path | None,
 ) -> tuple[dict[str, bytes], bool]:
     """Give the files that saving into `folder` would write, and whether text of its `answers.json` would be dropped."""
     if answers is None and predictions is None:
         return {}, False
-    assignment, files, drops_text = load(plan.course, plan.id, student or "anyone"), {}, False
+    assignment, files, drops_text = _LOADERS.loader_for(definition).load(student or "anyone"), {}, False
     if answers is not None:
         existing = _saved_answers(folder) if folder else None
         files[ANSWERS], drops_text = _answers_file(assignment, answers, existing, student)
@@ -161,37 +167,40 @@ def _on_disk(path: Place | None, answers: Mapping[str, Any] | None, predictions:
 
 
 def _submission(
-    plan: Plan, paths: list[Path], answers: Mapping[str, Any] | None, predictions: Any, student: str | None
+    definition: AssignmentDefinition,
+    paths: list[Path],
+    answers: Mapping[str, Any] | None,
+    predictions: Any,
+    student: str | None,
 ) -> Submission:
     folder = paths[0] if paths and paths[0].is_dir() else None
-    files = _files(plan, answers, predictions, student, folder)[0]
+    files = _files(definition, answers, predictions, student, folder)[0]
     in_memory = tuple(File.of(name, content) for name, content in files.items())
     kept = tuple(file for file in gather(paths) if file.name not in files)
     return Submission((*kept, *in_memory), (student,) if student else ())
 
 
-def _would_spoil(request: "Request", content: bytes | None, folder: Path) -> str:
+def _would_spoil(reader: "PredictionsReader", content: bytes | None, folder: Path) -> str:
     """Say what is wrong with new predictions, if they are unusable and would replace usable ones."""
-    from grader.reading.predictions import read_predictions
 
     def fault(content: bytes) -> str:
         findings: list[Finding] = []
         try:
-            is_usable = read_predictions(content, request, request.file, findings) is not None
+            is_usable = reader.read(content, reader.wanted.file, findings) is not None
         except UnreadableError as error:
             return str(error)
         return "" if is_usable else " ".join(f"{each.message} {each.hint}" for each in findings if each.hint)
 
-    if content is None or not (folder / request.file).is_file() or not (new_fault := fault(content)):
+    if content is None or not (folder / reader.wanted.file).is_file() or not (new_fault := fault(content)):
         return ""
-    return "" if fault((folder / request.file).read_bytes()) else new_fault
+    return "" if fault((folder / reader.wanted.file).read_bytes()) else new_fault
 
 
-def _own_plan(
+def _own_definition(
     assignment: str, path: Place | None, course: Place | None, student: str | None
-) -> tuple[Plan, str | None]:
+) -> tuple[AssignmentDefinition, str | None]:
     found, recorded = course_for_check(assignment, [Path(path)] if path else [], os.fspath(course) if course else None)
-    return load_plan(found, assignment), student or recorded
+    return load_definition(found, assignment), student or recorded
 
 
 def check(
@@ -208,11 +217,11 @@ def check(
     `predictions` is a DataFrame with an `id` column or, for several files, a dict from file name to DataFrame.
     `course` is a folder or a zip.
     """
-    plan, student = _own_plan(assignment, path, course, student)
+    definition, student = _own_definition(assignment, path, course, student)
     # Prose is written in an editor, so answers.md counts even when all else is passed in.
     paths = _on_disk(path, answers, predictions) or list(map(Path, named_like(WRITTEN, sorted(os.listdir()))))
-    submission = _submission(plan, paths, answers, predictions, student)
-    return Feedback(view(grading.grade(plan, submission, figures=True), "self-check"))
+    submission = _submission(definition, paths, answers, predictions, student)
+    return Feedback(view(grading.grade(_LOADERS.loader_for(definition), submission, figures=True), "self-check"))
 
 
 def save(
@@ -228,14 +237,16 @@ def save(
 
     The answers are merged with those that are there: a blank never replaces an answer, nor blank predictions real ones.
     """
-    plan, student = _own_plan(assignment, path, course, student)
+    definition, student = _own_definition(assignment, path, course, student)
     folder = Path(path)
-    files, drops_text = _files(plan, answers, predictions, student, folder)
+    files, drops_text = _files(definition, answers, predictions, student, folder)
     backups = {}
-    for request in load(plan.course, plan.id, student or "anyone").requests if predictions is not None else ():
-        if fault := _would_spoil(request, files.get(request.file), folder):
-            del files[request.file]
-            print(f"{request.file} was left as it is, since the new one cannot be used. {fault}", file=sys.stderr)
+    for reader in (
+        _LOADERS.loader_for(definition).load(student or "anyone").prediction_readers if predictions is not None else ()
+    ):
+        if fault := _would_spoil(reader, files.get(reader.wanted.file), folder):
+            del files[reader.wanted.file]
+            print(f"{reader.wanted.file} was left as it is, since the new one cannot be used. {fault}", file=sys.stderr)
     if drops_text and (folder / ANSWERS).is_file():
         backups[backup_name(folder / ANSWERS)] = (folder / ANSWERS).read_bytes()
     write_whole(backups | {folder / name: content for name, content in files.items()})
@@ -256,6 +267,6 @@ def grade(
     """Give the staff report, with expected values and flags. This needs the private course."""
     named = os.fspath(course) if course else os.environ.get("GRADER_COURSE") or None
     paths = _on_disk(path, answers, predictions)
-    plan = load_plan(Course.for_marking(named, paths), assignment)
-    plan.require_private()
-    return grading.grade(plan, _submission(plan, paths, answers, predictions, student))
+    definition = load_definition(Course.for_marking(named, paths), assignment)
+    definition.require_private()
+    return grading.grade(_LOADERS.loader_for(definition), _submission(definition, paths, answers, predictions, student))

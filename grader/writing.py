@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from grader.model.errors import UsageError
+from grader.records.errors import UsageError
 
 
 def _beside(path: Path) -> Path:

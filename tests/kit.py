@@ -12,14 +12,16 @@ import tomlkit
 from click.testing import CliRunner
 
 from grader.cli import main
-from grader.course.assignment import load_plan
+from grader.course.definition import load_definition
 from grader.course.folder import Course
+from grader.course.loading import LoaderCache
 from grader.engine.grading import grade
-from grader.model.submission import File, Submission
+from grader.records.submission import File, Submission
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "fixtures" / "examples"
 BUILT_IN = sorted(path.stem for path in (ROOT / "assignments").glob("*.toml"))
+LOADERS = LoaderCache(8)
 
 
 def outside(name):
@@ -66,7 +68,7 @@ def example(assignment, student="right"):
 
 
 def built_in(name):
-    return load_plan(Course(ROOT), name)
+    return load_definition(Course(ROOT), name)
 
 
 def course(data, *questions, rubric=None, fixtures=None, folder=None, **top):
@@ -85,12 +87,12 @@ def course(data, *questions, rubric=None, fixtures=None, folder=None, **top):
         "rubrics/a.toml": tomlkit.dumps({**(rubric or {}), "question": marks}),
     }
     write(folder, files | {f"fixtures/{name}": content for name, content in (fixtures or {}).items()})
-    return load_plan(Course(folder.resolve()), "a")
+    return load_definition(Course(folder.resolve()), "a")
 
 
 def submit(plan, files, *identities, **options):
     report = grade(
-        plan,
+        LOADERS.loader_for(plan),
         Submission(tuple(File.of(name, as_bytes(content)) for name, content in files.items()), identities),
         **options,
     )

@@ -29,8 +29,9 @@ from scipy.special import expit
 
 import grader
 from benchmarks import generated
-from grader.course.assignment import load
+from grader.course.definition import load_definition
 from grader.course.folder import Course
+from grader.course.loading import load
 from grader.engine.views import view
 from grader.generators.draws import Draws
 
@@ -49,8 +50,11 @@ def test_a_copy_is_fresh_and_sound(name):
     cli("new", "mine", "--from", name, "--course", "c")
     output = words(cli("verify", "mine", "--course", "c"))
     assert "mine: sound" in output and "are the built-in course's, which is public" in output
-    mine, theirs = load(Course(Path("c")), "mine"), load(Course.find("built-in"), name)
-    assert mine.digest != theirs.digest and len(mine.plan.rubric.secret) == 32
+    mine, theirs = (
+        load(load_definition(Course(Path("c")), "mine")),
+        load(load_definition(Course.find("built-in"), name)),
+    )
+    assert mine.digest != theirs.digest and len(mine.definition.rubric.secret) == 32
     assert "already exists" in cli("new", "mine", "--from", name, "--course", "c", code=2)
 
 
@@ -155,13 +159,13 @@ def test_verify_needs_no_features_unless_a_model_is_marked():
 
 
 def test_verify_catches_a_grader_that_disagrees_with_scikit_learn(monkeypatch):
-    monkeypatch.setattr("grader.metrics.counts.Counts.recall", 0.123)
+    monkeypatch.setattr("grader.tasks.binary.counts.Counts.recall", 0.123)
     assert "scikit-learn gives 0.8 for recall" in words(cli("verify", "fraud-metrics", code=1))
 
 
 def test_verify_solves_every_metric_and_rule():
     from benchmarks.students import RULES
-    from grader.metrics.definitions import METRICS
+    from grader.tasks.binary.definitions import METRICS
 
     rng = np.random.default_rng(3)
     scores = expit(rng.normal(-1, 2, 300))

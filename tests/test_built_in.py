@@ -8,7 +8,7 @@ import pytest
 from kit import BUILT_IN, EXAMPLES, ROOT, built_in, cli, example, fields, submit, tree
 
 import grader
-from grader.course.assignment import assemble
+from grader.course.loading import AssignmentLoader
 from grader.course.tables import as_columns, as_csv
 
 LESSONS = {
@@ -133,5 +133,5 @@ def test_the_worked_solution_earns_every_automatic_mark(name):
 @pytest.mark.parametrize("name", ["fraud-threshold", "late-jobs"])
 def test_generated_data_is_the_same_on_this_machine_and_numpy(name):
     plan = built_in(name)
-    (source,) = assemble(plan, plan.draws(None)).sources.values()
+    (source,) = AssignmentLoader(plan).assemble(plan.draws(None)).sources.values()
     assert as_csv(as_columns(source.table)) == tree(ROOT / "fixtures")[source.spec.file]

@@ -25,8 +25,8 @@ def canvas(monkeypatch):
     server.enrol(24)
     for name, value in {"CANVAS_URL": server.url, "CANVAS_TOKEN": TOKEN, "NO_PROXY": "127.0.0.1"}.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("grader.lms.canvas.connection.PAUSES", (0.001,) * 6)
-    monkeypatch.setattr("grader.lms.canvas.connection.TIMEOUT", 0.7)
+    monkeypatch.setattr("grader.platforms.canvas.connection.PAUSES", (0.001,) * 6)
+    monkeypatch.setattr("grader.platforms.canvas.connection.TIMEOUT", 0.7)
     yield server
     server.close()
     assert set(server.tokens_at_storage) <= {None}

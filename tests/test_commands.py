@@ -12,7 +12,7 @@ import pytest
 from kit import EXAMPLES, ROOT, cli, course, example, metrics, tree, write, zipped
 
 import grader
-from grader.model.errors import UsageError
+from grader.records.errors import UsageError
 
 
 def test_exit_codes(monkeypatch):

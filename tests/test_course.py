@@ -27,7 +27,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import grader
-from grader.model.errors import CourseError
+from grader.records.errors import CourseError
 
 ROWS = {"labels": [1, 0], "scores": [0.8, 0.3]}
 FILE = {"file": "d.csv", "predictions": "predictions.csv"}

@@ -7,8 +7,8 @@ from kit import ROOT, cli, example, write
 
 import grader
 from grader.cli import main
-from grader.metrics.definitions import METRICS
 from grader.questions import KINDS
+from grader.tasks.binary.definitions import METRICS
 
 PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md"))}
 

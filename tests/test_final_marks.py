@@ -12,7 +12,7 @@ from kit import ROOT, answer, attention, cli, course, example, grades, read_csv,
 
 from grader.engine.finalising import ManualMark, ManualMarks, finalise
 from grader.engine.lateness import Deadline
-from grader.model.submission import Submission
+from grader.records.submission import Submission
 
 RIGHT, WRONG = {"hours": 3.5}, {"hours": 1}
 ROSTER = "Username,First Name,Group,Submitted,A |1\n"

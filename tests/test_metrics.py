@@ -8,11 +8,11 @@ from kit import answer, course, fields, metrics, outside
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from grader.metrics import rules
-from grader.metrics.definitions import METRICS, Case
-from grader.metrics.reliability import reliability
-from grader.metrics.sweep import Sweep
-from grader.metrics.tolerance import Tolerance
+from grader.tasks.binary import rules
+from grader.tasks.binary.definitions import METRICS, MetricInputs
+from grader.tasks.binary.reliability import reliability
+from grader.tasks.binary.sweep import Sweep
+from grader.tasks.tolerance import Tolerance
 
 
 def sample(seed):
@@ -60,7 +60,7 @@ def test_every_metric_agrees_with_scikit_learn(seed):
         "log_loss": sk.log_loss(y, p, labels=[0, 1]),
     }
     sweep = Sweep(y.astype(bool), p)
-    case = Case(sweep.at(cut), sweep, prior=0.3, beta=2, miss=7, false_alarm=2)
+    case = MetricInputs(sweep.at(cut), sweep, prior=0.3, beta=2, miss=7, false_alarm=2)
     assert {name: case.value(name) for name in METRICS} == {
         name: None if np.isnan(v) else pytest.approx(v, abs=1e-12, rel=0) for name, v in expected.items()
     }

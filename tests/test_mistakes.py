@@ -10,8 +10,8 @@ from scipy.special import expit
 from sklearn import metrics as sk
 
 from benchmarks import mistakes
-from grader.mistakes.catalogue import CATALOGUE
 from grader.render.lessons import TOPICS
+from grader.tasks.binary.mistakes.catalogue import CATALOGUE
 
 WEEK = {"counts": {"tp": 8, "fp": 6, "fn": 2, "tn": 34}}
 

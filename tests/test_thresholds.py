@@ -184,7 +184,7 @@ def test_the_test_labels_never_change_a_thresholds_mark(rule):
 
 @pytest.mark.parametrize("model", worlds.MODELS)
 def test_simulated_students(model):
-    results = pd.DataFrame(thresholds.simulate(thresholds.Setting("generated", model, 1000, 0.15, seed=7)))
+    results = pd.DataFrame(thresholds.simulate(thresholds.QuestionContext("generated", model, 1000, 0.15, seed=7)))
     tuned = results[results["conduct"] == "test-tuned"]
     assert results[results["fair"]]["full"].all() and results["fair"].sum() > 100
     assert not results[results["conduct"] != "test-tuned"]["flagged"].any()

@@ -6,7 +6,8 @@ from typing import Any
 
 import tomlkit
 
-from grader.course.assignment import Plan, assemble
+from grader.course.definition import AssignmentDefinition
+from grader.course.loading import AssignmentLoader
 from grader.course.sources import Source
 from grader.course.tables import as_columns, as_csv, column
 from grader.generators.draws import Draws
@@ -33,31 +34,32 @@ def _resplit(source: Source, draws: Draws) -> bytes | None:
     return as_csv(columns)
 
 
-def copied(plan: Plan, name: str) -> dict[str, bytes]:
+def copied(definition: AssignmentDefinition, name: str) -> dict[str, bytes]:
     """Give the files of the copy. The author's comments and layout are kept."""
     spec, rubric = (
-        tomlkit.parse(decode(plan.course.read(f"{folder}/{plan.id}.toml"))[0]) for folder in ("assignments", "rubrics")
+        tomlkit.parse(decode(definition.course.read(f"{folder}/{definition.id}.toml"))[0])
+        for folder in ("assignments", "rubrics")
     )
     rubric["secret"] = secret = new_secret()
     # A file without a generator is kept whole: only variants take a sample of it.
     whole = {
         key: data.model_copy(update={"fixed": True})
-        for key, data in plan.spec.data.items()
-        if data.is_table and key not in plan.rubric.generate
+        for key, data in definition.spec.data.items()
+        if data.is_table and key not in definition.rubric.generate
     }
-    fresh_plan = replace(plan, spec=plan.spec.model_copy(update={"data": plan.spec.data | whole}))
+    fresh = replace(definition, spec=definition.spec.model_copy(update={"data": definition.spec.data | whole}))
     draws, files = Draws(secret, name, None), {}
     tables: Any = spec.get("data")
-    for key, source in assemble(fresh_plan, draws).sources.items():
+    for key, source in AssignmentLoader(fresh).assemble(draws).sources.items():
         if cells := source.spec.counts or source.spec.given:
             tables[key]["counts" if source.spec.counts else "given"].update(cells.model_dump())
         elif source.spec.file and source.table:
             tables[key]["file"] = file = f"{name}-{key}.csv"
-            is_dealt = key in whole and not plan.spec.data[key].fixed
+            is_dealt = key in whole and not definition.spec.data[key].fixed
             files[f"fixtures/{file}"] = (is_dealt and _resplit(source, draws)) or as_csv(as_columns(source.table))
         else:
             for part in ("train", "test", "solution") if source.spec.train else ():
-                files[f"fixtures/{name}-{key}-{part}.csv"] = plan.course.read(f"fixtures/{tables[key][part]}")
+                files[f"fixtures/{name}-{key}-{part}.csv"] = definition.course.read(f"fixtures/{tables[key][part]}")
                 tables[key][part] = f"{name}-{key}-{part}.csv"
     return files | {
         f"assignments/{name}.toml": tomlkit.dumps(spec).encode(),

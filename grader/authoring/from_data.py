@@ -14,23 +14,22 @@ from grader.authoring.copying import new_secret
 from grader.authoring.inspection import SORTED, strength_of
 from grader.authoring.reference import MODELS, Trainer, read_frame
 from grader.batch.roster import staff_table
-from grader.course.complaints import blaming
 from grader.course.datasets import REFERENCE, TRUTH
 from grader.course.tables import as_csv, column
+from grader.course.validation_errors import blaming
 from grader.generators.draws import Draws
-from grader.model.data import Bools, Floats, Ints
-from grader.model.text import excerpt, listed
 from grader.reading.columns import is_index
-from grader.reading.ids import loosely
-from grader.reading.names import name_key, number_named
+from grader.reading.names import canonical_id, name_key, number_named
 from grader.reading.table import Table
 from grader.reading.times import parse_time
+from grader.records.data import Bools, Floats, Ints
+from grader.records.text import excerpt, listed
+from grader.tasks.binary.labels import PLAIN_NEGATIVES, positive_label
 
 _WITH_HOLDOUT = {"train": 0.4, "validation": 0.2, "test": 0.2, "holdout": 0.2}
 _WITHOUT = {"train": 0.6, "validation": 0.2, "test": 0.2}
 _FEWEST, _ENOUGH_TO_SEAL, _RARE = 25, 200, 0.05
 _OUR_COLUMNS = {name_key(name) for name in ("id", "split", "label", "fold", TRUTH, REFERENCE)}
-_PLAIN_CLASSES = (("0", "1"), ("-1", "1"), ("false", "true"))
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
@@ -62,15 +61,15 @@ def _require_header(table: Table, recipe: Recipe) -> None:
 def _labels(table: Table, recipe: Recipe) -> tuple[Bools, str, str]:
     """Give the labels, and how the table spells the positive and the negative one."""
     places, texts = table.categories(column(table, recipe.label))
-    keys = np.array([loosely(text) for text in texts])
+    keys = np.array([canonical_id(text) for text in texts])
     classes = {key: text.strip() for key, text in zip(keys.tolist(), texts, strict=True)}
     found = listed(map(excerpt, classes.values()), most=5)
     if "" in classes:
         raise ValueError(f"line {table.lines[(keys[places] == '').argmax()]} has no label")
     if len(classes) != 2:
         raise ValueError(f'"{recipe.label}" holds {found}; it needs two values')
-    plain = next((yes for no, yes in _PLAIN_CLASSES if set(classes) == {no, yes}), None)
-    positive = loosely(recipe.positive) if recipe.positive else plain
+    is_plain = not set(classes).isdisjoint(PLAIN_NEGATIVES)
+    positive = positive_label(recipe.positive or None, classes) if recipe.positive or is_plain else None
     if positive is None or positive not in classes:
         raise ValueError(f'"{recipe.label}" holds {found}; say with --positive which of them is to get an alert')
     labels = (keys == positive)[places]
@@ -185,8 +184,8 @@ def from_data(name: str, recipe: Recipe, notes: list[str]) -> dict[str, bytes]:
     values = {key: json.dumps(text, ensure_ascii=False) for key, text in words.items()} | {
         "id": name,
         "secret": secret,
-        "sealed": 'sealed = ["holdout"]\n' * bool(has_holdout),
-        "narrowing": 'candidates = "scores"\ndigits = 3\n' * bool(labels.mean() < _RARE),
+        "sealed": 'sealed = ["holdout"]\n' if has_holdout else "",
+        "narrowing": 'candidates = "scores"\ndigits = 3\n' if labels.mean() < _RARE else "",
         "model": 'split = "holdout"' if has_holdout else f'split = "test"\nat_least = {(0.5 + auc) / 2:.2f}',
         "model_marks": f'points = 5\nreference = "{REFERENCE}"  # A column of the fixture that students never get.'
         if has_holdout

@@ -10,8 +10,10 @@ from sklearn.metrics import roc_auc_score
 from grader.authoring.reference import Trainer
 from grader.course.datasets import REFERENCE
 from grader.course.sources import Source
-from grader.model.data import Bools, Dataset, Floats
-from grader.model.text import counted, listed
+from grader.reading.names import canonical_id
+from grader.records.data import Bools, Dataset, Floats
+from grader.records.text import counted, listed
+from grader.tasks.binary.labels import PLAIN_NEGATIVES
 
 _FEW = 10
 _PERFECT = 0.999
@@ -120,7 +122,7 @@ def inspect_data(source: Source, features: Any) -> Iterator[Remark]:
                 False, where, f'pandas reads the label "{label}" as missing, which will trip students. Rename it.'
             )
     share = float(np.nanmean(data.open_labels))
-    if source.spec.positive is None and share > 0.5 and data.classes[0].lower() not in ("0", "-1", "false", "0.0"):
+    if source.spec.positive is None and share > 0.5 and canonical_id(data.classes[0]) not in PLAIN_NEGATIVES:
         message = f"{data.classes[1]} is taken as positive, though it is {share:.0%} of the rows. Set positive."
         yield Remark(False, where, message)
     if features is not None and len(features.columns):

@@ -32,7 +32,7 @@ enter_release()
 
 
 def notebook(assignment: Assignment, handout: str, student: str | None) -> bytes:
-    plan, tables = assignment.plan, {name: data for name, data in assignment.data.items() if data.header}
+    definition, tables = assignment.definition, {name: data for name, data in assignment.data.items() if data.header}
     variables = {name: re.sub(r"\W", "_", f"data_{name}") if len(tables) > 1 else "data" for name in tables}
     loading = ["import numpy as np", "import pandas as pd", "", "import grader", ""]
     loading += [
@@ -40,17 +40,17 @@ def notebook(assignment: Assignment, handout: str, student: str | None) -> bytes
         for name, data in tables.items()
     ]
     work = [f"answers = {json.dumps(assignment.form.template(), indent=4, ensure_ascii=False)}"]
-    arguments = f'"{plan.id}", ".", answers=answers' + (f", student={student!r}" if student else "")
-    if assignment.requests:
+    arguments = f'"{definition.id}", ".", answers=answers' + (f", student={student!r}" if student else "")
+    if assignment.prediction_files:
         examples = (
             f'predictions["{r.file}"] = '
             f"pd.DataFrame({{{', '.join(f'{c!r}: ...' for c in ('id', *(r.columns or [r.data.output])))}}})"
-            for r in assignment.requests
+            for r in assignment.prediction_files
         )
         work[:0] = ["predictions = {}", *(f"# {example}" for example in examples), ""]
         arguments += ", predictions=predictions"
     sources = [
-        ("code", _INSTALL.substitute(id=plan.id, wheel=WHEEL)),
+        ("code", _INSTALL.substitute(id=definition.id, wheel=WHEEL)),
         ("markdown", handout),
         ("code", "\n".join(loading).strip()),
         ("code", "\n".join(work)),

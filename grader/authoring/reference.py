@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from grader.model.data import Bools, Floats, Ints
+from grader.records.data import Bools, Floats, Ints
 
 _MOST_TRAINING_ROWS = 10_000
 _MOST_CATEGORIES = 20

@@ -10,11 +10,12 @@ from grader.authoring import bundling
 from grader.authoring.notebook import notebook
 from grader.authoring.starter import student_files
 from grader.batch import workers
-from grader.batch.spreadsheet import file_names
-from grader.course.assignment import Assignment, Plan, load
-from grader.course.folder import Course
+from grader.course.assignment import Assignment
+from grader.course.definition import AssignmentDefinition
+from grader.course.loading import AssignmentLoader
 from grader.course.sources import Source
 from grader.render.handout import handout_page
+from grader.render.spreadsheet import file_names
 from grader.writing import new_folder, write_new
 
 
@@ -27,15 +28,20 @@ def _public_data(name: str, source: Source) -> dict[str, Any]:
 
 def public_course(assignment: Assignment) -> dict[str, bytes]:
     """Write the assignment and its rubric afresh, so that not even a comment comes along."""
-    plan = assignment.plan
+    definition = assignment.definition
     data = {name: _public_data(name, source) for name, source in assignment.sources.items()}
-    spec = {"title": plan.spec.title, "intro": plan.spec.intro, "data": data, "question": plan.spec.question}
+    spec = {
+        "title": definition.spec.title,
+        "intro": definition.spec.intro,
+        "data": data,
+        "question": definition.spec.question,
+    }
     rubric: dict[str, Any] = {"released": True} | ({"variant": assignment.variant} if assignment.variant else {})
-    rubric["tolerance"] = plan.rubric.tolerance.model_dump(exclude_none=True)
-    rubric["question"] = {name: marking.public() for name, marking in plan.markings.items()}
+    rubric["tolerance"] = definition.rubric.tolerance.model_dump(exclude_none=True)
+    rubric["question"] = {name: rubric_entry.public() for name, rubric_entry in definition.rubric_entries.items()}
     return {
-        f"assignments/{plan.id}.toml": tomlkit.dumps(spec).encode(),
-        f"rubrics/{plan.id}.toml": tomlkit.dumps(rubric).encode(),
+        f"assignments/{definition.id}.toml": tomlkit.dumps(spec).encode(),
+        f"rubrics/{definition.id}.toml": tomlkit.dumps(rubric).encode(),
     }
 
 
@@ -46,15 +52,14 @@ def course_files(assignment: Assignment, student: str | None) -> dict[str, bytes
 
 @dataclass(frozen=True)
 class _Copier:
-    course: Course
-    assignment: str
+    loader: AssignmentLoader
     wheel: bytes
 
     def __call__(self, copy: tuple[str | None, Path]) -> None:
         student, folder = copy
-        assignment = load(self.course, self.assignment, student)
+        assignment = self.loader.load(student)
         files = course_files(assignment, student)
-        files["handout.html"] = handout_page(assignment.plan.spec.title, files["handout.md"].decode()).encode()
+        files["handout.html"] = handout_page(assignment.definition.spec.title, files["handout.md"].decode()).encode()
         files["starter.ipynb"] = notebook(assignment, files["handout.md"].decode(), student)
         write_new(folder, files | {bundling.WHEEL: self.wheel})
 
@@ -63,15 +68,15 @@ def _died(copy: tuple[str | None, Path]) -> None:
     raise RuntimeError(f"The process that was writing the copy for {copy[0]} died.")
 
 
-def release(plan: Plan, out: Path, students: list[str]) -> None:
+def release(definition: AssignmentDefinition, out: Path, students: list[str]) -> None:
     """Write one course or, for variants, a folder with one for each student."""
     with new_folder(out) as stage:
         copies: list[tuple[str | None, Path]] = [(None, stage)]
-        if plan.spec.variants:
+        if definition.spec.variants:
             copies = [(student, stage / name) for student, name in zip(students, file_names(students), strict=True)]
         list(
             workers.each(
-                _Copier(plan.course, plan.id, bundling.wheel()),
+                _Copier(AssignmentLoader(definition), bundling.wheel()),
                 copies,
                 workers.worthwhile_jobs(0.04 * len(copies)),
                 _died,

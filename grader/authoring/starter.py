@@ -6,7 +6,7 @@ from grader.course.assignment import Assignment
 from grader.course.export import public_tables, templates
 from grader.course.folder import BUILT_IN
 from grader.course.record import RECORD, Record, read_record
-from grader.model.errors import UsageError
+from grader.records.errors import UsageError
 from grader.render.handout import handout
 from grader.writing import write_new
 
@@ -20,9 +20,11 @@ def student_files(
 
 def start(assignment: Assignment, folder: Path, student: str | None) -> dict[str, bool]:
     """Overwrite nothing. Give each file's name, and whether it was written."""
-    course = assignment.plan.course
+    course = assignment.definition.course
     record = Record(
-        course=BUILT_IN if course.is_built_in else str(course.place), assignment=assignment.plan.id, student=student
+        course=BUILT_IN if course.is_built_in else str(course.place),
+        assignment=assignment.definition.id,
+        student=student,
     )
     if (earlier := read_record(folder)) not in (None, record) and earlier:
         raise UsageError(

@@ -5,36 +5,21 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from grader.authoring.reference import read_frame
 from grader.authoring.release import course_files
-from grader.course.assignment import Assignment, load
+from grader.course.assignment import Assignment
+from grader.course.definition import load_definition
 from grader.course.folder import Course
+from grader.course.loading import load
 from grader.course.sources import Source
-from grader.model.data import WHOLE, Floats, Ints
+from grader.questions.second_opinion import Rows
 from grader.reading.names import Names
+from grader.records.data import WHOLE, Floats
 from grader.writing import write_new
-
-
-@dataclass(frozen=True)
-class Rows:
-    """One data set. Only the names that the handout prints come from the grader's own reading of it."""
-
-    ids: Any
-    splits: Any
-    labels: Floats
-    """0, 1, or NaN where students get none."""
-    scores: Mapping[str, Floats]
-    folds: Floats
-    features: Any = None
-
-    def of(self, split: str | None) -> Ints:
-        rows: Ints = (self.splits == (split or WHOLE)).nonzero()[0]
-        return rows
 
 
 def _inline_rows(source: Source) -> Rows:
@@ -82,7 +67,7 @@ class StudentCopy:
         files = course_files(private, None)
         with tempfile.TemporaryDirectory() as folder:
             write_new(Path(folder, "release"), files)
-            released = load(Course(Path(folder, "release")), private.plan.id)
+            released = load(load_definition(Course(Path(folder, "release")), private.definition.id))
         rows = {
             name: table_rows(source, files[f"fixtures/{name}.csv"]) if source.table else _inline_rows(source)
             for name, source in released.sources.items()

@@ -7,17 +7,20 @@ import numpy as np
 
 from grader.authoring.inspection import Remark, inspect_data
 from grader.authoring.reference import MODELS, Trainer
-from grader.authoring.solution import Solver, out_of_fold
+from grader.authoring.solution import Solver
 from grader.authoring.soundness import inspect_questions
 from grader.authoring.student_copy import StudentCopy
-from grader.course.assignment import Assignment, Plan, load
+from grader.course.assignment import Assignment
 from grader.course.datasets import REFERENCE
+from grader.course.definition import AssignmentDefinition
+from grader.course.loading import load
 from grader.engine.grading import mark
-from grader.model.data import Dataset, Floats
-from grader.model.errors import CourseError, UnsoundError
-from grader.model.report import FieldResult, QuestionResult, Report
-from grader.model.submission import File, Submission
-from grader.model.text import points, show
+from grader.questions.base import Question
+from grader.records.data import Dataset, Floats
+from grader.records.errors import CourseError, UnsoundError
+from grader.records.report import FieldResult, Report
+from grader.records.submission import File, Submission
+from grader.records.text import points
 from grader.render.terminal import Line, plain
 
 SAMPLE_STUDENTS = ("sample-1", "sample-2")
@@ -25,7 +28,7 @@ SAMPLE_STUDENTS = ("sample-1", "sample-2")
 
 @dataclass
 class Verification:
-    plan: Plan
+    definition: AssignmentDefinition
     remarks: list[Remark] = field(default_factory=list)
     earnings: dict[str, float] = field(default_factory=dict)
 
@@ -34,14 +37,15 @@ class Verification:
         return not any(remark.is_fault for remark in self.remarks)
 
     def lines(self) -> Iterator[Line]:
-        plan = self.plan
+        definition = self.definition
         automatic = sum(
-            plan.markings[name].points
-            for name, question in plan.questions.items()
-            if question.kind != "text" and not plan.markings[name].bonus
+            definition.rubric_entries[name].points
+            for name, question in definition.questions.items()
+            if not question.is_marked_by_person and not definition.rubric_entries[name].bonus
         )
         yield Line(
-            f"{plan.id}: {'sound' if self.is_sound else 'NOT sound'}", "bold green" if self.is_sound else "bold red"
+            f"{definition.id}: {'sound' if self.is_sound else 'NOT sound'}",
+            "bold green" if self.is_sound else "bold red",
         )
         yield from (
             Line(who, indent=2, right=f"{points(score)} / {points(automatic)}") for who, score in self.earnings.items()
@@ -72,28 +76,28 @@ class _Trial:
     """Hands in one assignment's solution with one kind of predictions after another."""
 
     def __init__(self, assignment: Assignment) -> None:
-        self.assignment, self.copy, questions = assignment, StudentCopy.of(assignment), assignment.plan.questions
+        self.assignment, self.copy, questions = assignment, StudentCopy.of(assignment), assignment.definition.questions
         self.trainers = {}
-        for name in {request.data.name for request in assignment.requests}:
+        for name in {request.data.name for request in assignment.prediction_files}:
             data, table = assignment.data[name], self.copy.rows[name]
             first = next(split for split in data.labels if split not in data.sealed)
             self.trainers[name] = Trainer.of(table.features, data.splits[first], table.labels == 1)
-        selections = {
-            name: getattr(question, "data", "") for name, question in questions.items() if question.kind == "selection"
-        }
-        self.folds = {
-            name: out_of_fold(questions[name], self.copy.rows[data], self.trainers[data])
-            for name, data in selections.items()
-        }
+        self.own_files = {}
+        for name, question in questions.items():
+            if wanted := question.predictions_file(assignment.contexts[name]):
+                data_name = wanted.data.name
+                self.own_files[name] = question.fill_own_file(
+                    self.copy.rows[data_name], self.trainers[data_name].predict
+                )
         self.predicted = [data for data in assignment.data.values() if data.predictions]
 
     def solver(self, scores: Callable[[Dataset], Floats]) -> Solver:
         raw = {data.name: (data, scores(data)) for data in self.predicted}
         return Solver(
             self.copy,
-            self.assignment.plan.markings,
+            self.assignment.definition.rubric_entries,
             {name: (p >= 0.5) * 1.0 if data.output == "label" else p for name, (data, p) in raw.items()},
-            self.folds,
+            self.own_files,
         )
 
     def solved(self, scores: Callable[[Dataset], Floats]) -> Report:
@@ -122,7 +126,7 @@ class _Trial:
         return mark(self.assignment, self.solver(lambda data: np.full(len(data.ids), value)).submission({}))
 
 
-def _why_short(result: QuestionResult, part: FieldResult, solved: Report) -> str:
+def _why_short(question: Question, part: FieldResult, solved: Report) -> str:
     if part.status == "missing" and part.secret == "sealed":
         return "Students cannot compute this, since what it needs is sealed. Ask about another split."
     if part.status == "missing":
@@ -130,19 +134,14 @@ def _why_short(result: QuestionResult, part: FieldResult, solved: Report) -> str
     if part.status == "blocked":
         faults = " ".join(finding.message for finding in solved.findings if finding.hint)
         return f"The template was filled in with pandas, and could not be marked. {faults or part.message}"
-    if result.kind == "model":
-        return (
-            f"No stock model earns its full marks. {part.working} "
-            f"Lower the bar, or put your own model's scores in a column {REFERENCE}."
-        )
-    return f"scikit-learn gives {show(part.given, 8)} for {part.name}, which is marked {part.status}. {part.message}"
+    return question.explain_shortfall(part)
 
 
-def _shortfalls(solved: Report) -> Iterator[Remark]:
-    for result in solved.questions:
-        for part in result.fields if result.kind != "text" else ():
+def _shortfalls(assignment: Assignment, solved: Report) -> Iterator[Remark]:
+    for question, result in zip(assignment.definition.questions.values(), solved.questions, strict=True):
+        for part in () if question.is_marked_by_person else result.fields:
             if part.status != "correct":
-                yield Remark(part.max_score > 0, f'question "{result.id}"', _why_short(result, part, solved))
+                yield Remark(part.max_score > 0, f'question "{result.id}"', _why_short(question, part, solved))
 
 
 def _verify_one(assignment: Assignment, verification: Verification, *, in_full: bool) -> None:
@@ -152,14 +151,14 @@ def _verify_one(assignment: Assignment, verification: Verification, *, in_full: 
         verification.remarks.append(Remark(True, "release", f"The students' copy would not open. {error}"))
         return
     reports = {"a flawless solution": trial.stock("logistic regression")}
-    if trial.predicted and (in_full or any(_shortfalls(reports["a flawless solution"]))):
+    if trial.predicted and (in_full or any(_shortfalls(assignment, reports["a flawless solution"]))):
         reports = {f"right answers from a {model}": trial.stock(model) for model in MODELS if model != "prior"}
         # Where the fixture has no features every stock model is constant, and only noise gives scores to work from.
         others = (trial.solved(scores) for scores in (trial.own_reference, _noise))
         best = max([*reports.values(), *others], key=lambda report: report.score or 0)
         reports = {"a flawless solution": best, **reports}
     solved = reports["a flawless solution"]
-    verification.remarks += [*_shortfalls(solved), *inspect_questions(assignment, solved)]
+    verification.remarks += [*_shortfalls(assignment, solved), *inspect_questions(assignment, solved)]
     if trial.predicted and in_full:
         reports["right answers from random scores"] = trial.solved(_noise)
         reports["right answers from copied labels"] = trial.solved(_copied_labels)
@@ -176,22 +175,21 @@ def _verify_one(assignment: Assignment, verification: Verification, *, in_full: 
     verification.earnings = verification.earnings or {who: report.score or 0 for who, report in reports.items()}
 
 
-def verify(plan: Plan, *, in_full: bool = True) -> Verification:
+def verify(definition: AssignmentDefinition, *, in_full: bool = True) -> Verification:
     """Check an assignment, or a sample of its variants. Only `in_full` shows what other models would earn."""
-    plan.require_private()
-    verification = Verification(plan)
-    if plan.rubric.late:
-        verification.remarks += [Remark(True, "late", message) for message in plan.rubric.late.contradictions()]
-    for number, student in enumerate(SAMPLE_STUDENTS if plan.spec.variants else (None,)):
-        _verify_one(load(plan.course, plan.id, student), verification, in_full=in_full and not number)
+    definition.require_private()
+    verification = Verification(definition)
+    if definition.rubric.late:
+        verification.remarks += [Remark(True, "late", message) for message in definition.rubric.late.contradictions()]
+    for number, student in enumerate(SAMPLE_STUDENTS if definition.spec.variants else (None,)):
+        _verify_one(load(definition, student), verification, in_full=in_full and not number)
     return verification
 
 
-def require_sound(plan: Plan) -> list[Remark]:
+def require_sound(definition: AssignmentDefinition) -> list[Remark]:
     """Give the warnings, or raise if there is a fault."""
-    verification = verify(plan, in_full=False)
+    verification = verify(definition, in_full=False)
     if not verification.is_sound:
-        raise UnsoundError(
-            f"{plan.id} is not sound, so nothing was written.\n{plain(remark_lines(verification.remarks)).rstrip()}"
-        )
+        remarks = plain(remark_lines(verification.remarks)).rstrip()
+        raise UnsoundError(f"{definition.id} is not sound, so nothing was written.\n{remarks}")
     return verification.remarks

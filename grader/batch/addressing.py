@@ -10,9 +10,9 @@ from grader.classroom.directory import words_of
 from grader.classroom.marks import Scope, short_hash
 from grader.classroom.matching import Entry
 from grader.classroom.people import EVERYONE
-from grader.course.assignment import Plan
-from grader.model.text import fold
-from grader.reading.names import name_key
+from grader.course.definition import AssignmentDefinition
+from grader.reading.names import as_excel_would, name_key
+from grader.records.text import normalise
 
 TOTAL = "total"
 _KEY = re.compile(r"k[0-9a-f]{12}-\w+")
@@ -25,11 +25,6 @@ _MADE_BY_EXCEL = re.compile(
 def row_key(student: str, question: str, answer: str = "") -> str:
     """Tie a row to its student, question and answer in a form that Excel leaves alone, unlike 007 or 06.10."""
     return f"k{short_hash(f'{student} {question}')}-{answer}"
-
-
-def _as_excel_would(text: str) -> str:
-    text = fold(text).removeprefix("'")
-    return f"{float(text.replace(',', '.')):.15g}" if re.fullmatch(r"\d{1,30}([.,]\d*)?", text) else text
 
 
 def _is_as_excel_writes(cell: str) -> bool:
@@ -46,21 +41,21 @@ class _Spellings:
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
         self._pairs: dict[str, tuple[tuple[str, str], ...]] = {}
         for pair in pairs:
-            loose = _as_excel_would(pair[0])
+            loose = as_excel_would(pair[0])
             self._pairs[loose] = (*self._pairs.get(loose, ()), pair)
 
     def possible(self, cell: str) -> set[str]:
-        return {name for _, name in self._pairs.get(_as_excel_would(cell), ())}
+        return {name for _, name in self._pairs.get(as_excel_would(cell), ())}
 
     def best(self, cell: str) -> set[str]:
         """Give the names that a cell stands for. A 7 may be what Excel made of 007, but #7 and 007 are exact."""
         is_marked = cell.startswith("#") and not self.possible(cell)
         spelled = cell.removeprefix("#") if is_marked else cell
-        exact = {name for spelling, name in self._pairs.get(_as_excel_would(spelled), ()) if spelling == spelled}
+        exact = {name for spelling, name in self._pairs.get(as_excel_would(spelled), ()) if spelling == spelled}
         exact = {spelled} if spelled in exact else exact
         if is_marked or (exact and not _is_as_excel_writes(cell)):
             return exact
-        respelled = {name for spelling, name in self._pairs.get(_as_excel_would(cell), ()) if spelling != cell}
+        respelled = {name for spelling, name in self._pairs.get(as_excel_would(cell), ()) if spelling != cell}
         return exact | respelled
 
     def _rounded_to(self, cell: str) -> list[str]:
@@ -72,7 +67,7 @@ class _Spellings:
 
     def near(self, cell: str) -> set[str]:
         """List the names that the cell could be a slip for."""
-        loose = _as_excel_would(cell.removeprefix("#"))[:100]
+        loose = as_excel_would(cell.removeprefix("#"))[:100]
         close = get_close_matches(loose, self._pairs, n=len(self._pairs) or 1, cutoff=0.6)
         # In a short id, one character more, less or other is most of it.
         one_off = [key for key in self._pairs if len(key) <= 3 and _with_one_less(key) & _with_one_less(loose)]
@@ -91,7 +86,7 @@ class Address(NamedTuple):
 
 
 class AddressBook:
-    def __init__(self, plan: Plan, entries: Sequence[Entry]) -> None:
+    def __init__(self, definition: AssignmentDefinition, entries: Sequence[Entry]) -> None:
         self._entries = entries
         self._entry_of = {person.ids[0]: entry for entry in entries for person in entry.people}
         self._left_with = {gone: self.authors(e.student) for e in entries for gone in e.former_members}
@@ -110,8 +105,10 @@ class AddressBook:
         ]
         alone = [pair for pair in self._download_ids if len(self._entry_of[pair[1]].people) == 1]
         self._students = _Spellings([*spellings, *(pair for pair in alone if name_key(pair[0]) not in self._members)])
-        self._questions = _Spellings((name, name) for name in plan.questions)
-        self._written = written = [name for name, question in plan.questions.items() if question.kind == "text"]
+        self._questions = _Spellings((name, name) for name in definition.questions)
+        self._written = written = [
+            name for name, question in definition.questions.items() if question.is_marked_by_person
+        ]
         # A student's own first id goes last, and so wins over another's second id that equals it.
         keyed = [*self._download_ids, *spellings, *((student, student) for student in self._entry_of)]
         self._by_key = {row_key(key, name): (key, student, name) for key, student in keyed for name in written}
@@ -129,7 +126,7 @@ class AddressBook:
 
         def still_says(cell: str, name: str, names: _Spellings) -> bool:
             is_mangled = _MADE_BY_EXCEL.fullmatch(cell) and not names.possible(cell)
-            return _as_excel_would(cell) == _as_excel_would(name) or bool(is_mangled)
+            return as_excel_would(cell) == as_excel_would(name) or bool(is_mangled)
 
         if not still_says(student_cell, written_as, self._students):
             return None
@@ -149,7 +146,7 @@ class AddressBook:
         if keyed := self._keyed(student_cell, question_cell, key):
             return keyed
         questions = tuple(sorted(self._questions.best(question_cell)))
-        questions = ("",) if not questions and fold(question_cell) == TOTAL else questions
+        questions = ("",) if not questions and normalise(question_cell) == TOTAL else questions
         if student_cell.removeprefix("'") == EVERYONE:
             return Address("everyone", EVERYONE, (), questions)
         students = tuple(sorted(self._students.best(student_cell)))

@@ -1,18 +1,19 @@
 """Opens a class's download, and tells which platform it came from."""
 
 from collections.abc import Collection, Sequence
+from importlib import import_module
 from pathlib import Path
 
-from grader.batch.platforms import blackboard, brightspace, canvas, gradescope, moodle, plain
-from grader.batch.platforms.base import Platform
 from grader.classroom.people import Download
-from grader.model.errors import UnreadableError, UsageError
-from grader.model.submission import File
+from grader.platforms import DOWNLOADS
+from grader.platforms.downloads import Platform
+from grader.platforms.plain import download as plain
 from grader.reading.files import members, require_readable, walk
+from grader.records.errors import UnreadableError, UsageError
+from grader.records.submission import File
 
-# The most distinctive first.
-PLATFORMS = {
-    module.PLATFORM.name: module.PLATFORM for module in (gradescope, moodle, blackboard, brightspace, canvas, plain)
+PLATFORMS: dict[str, Platform] = {
+    name: import_module(f"grader.platforms.{name}.download").PLATFORM for name in DOWNLOADS
 }
 
 

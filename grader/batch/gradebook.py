@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.batch.roster import Roster
-from grader.batch.spreadsheet import as_text, sheet_line
 from grader.classroom.final import Scaling
 from grader.classroom.people import Person
-from grader.course.assignment import Plan
-from grader.model.errors import UnreadableError, UsageError
-from grader.model.text import listed, points
+from grader.course.definition import AssignmentDefinition
 from grader.reading.files import decode
 from grader.reading.names import wording_key
 from grader.reading.numbers import parse_number
+from grader.records.errors import UnreadableError, UsageError
+from grader.records.text import listed, points
+from grader.render.spreadsheet import as_text, sheet_line
 
 _NO_GRADE = ("", "-", "needs grading", "needs marking", "in progress")
 _NOT_OURS = ("ex", "n/a", "exempt")
@@ -62,7 +62,7 @@ def _quotes_all(path: Path) -> bool:
     return not content.startswith(b"PK") and decode(content)[0].startswith('"')
 
 
-def _column(roster: Roster, plan: Plan, named: str | None) -> int:
+def _column(roster: Roster, definition: AssignmentDefinition, named: str | None) -> int:
     header, columns = roster.table.header, roster.sheet.grades
     if named:
         columns = [c for c in columns if wording_key(header[c]) == wording_key(named)] or [
@@ -72,9 +72,13 @@ def _column(roster: Roster, plan: Plan, named: str | None) -> int:
         columns = [
             column
             for column in columns
-            if _title(header[column]) in (wording_key(plan.id), wording_key(plan.spec.title))
+            if _title(header[column]) in (wording_key(definition.id), wording_key(definition.spec.title))
         ]
-    elif columns and _title(header[columns[0]]) not in ("grade", wording_key(plan.id), wording_key(plan.spec.title)):
+    elif columns and _title(header[columns[0]]) not in (
+        "grade",
+        wording_key(definition.id),
+        wording_key(definition.spec.title),
+    ):
         # The only column may be last week's, if this assignment is not in the gradebook yet.
         students = [person.row for person in roster.people if person.row is not None]
         cells = roster.table.texts(columns[0])
@@ -94,11 +98,13 @@ def _title(heading: str) -> str:
     return wording_key(re.split(r" \(\d+\)$| \[Total Pts| Points Grade| ?\|\d+$", heading)[0])
 
 
-def open_gradebook(roster: Roster, plan: Plan, named: str | None, scale: bool | None) -> Gradebook | None:
+def open_gradebook(
+    roster: Roster, definition: AssignmentDefinition, named: str | None, scale: bool | None
+) -> Gradebook | None:
     """Settle the column and its scale before anything is graded. A plain roster has no gradebook."""
     if roster.platform == "plain":
         return None
-    column = _column(roster, plan, named)
+    column = _column(roster, definition, named)
     try:
         out_of = parse_number(roster.sheet.out_of(column), "decimal")
     except UnreadableError:
@@ -106,7 +112,7 @@ def open_gradebook(roster: Roster, plan: Plan, named: str | None, scale: bool | 
     heading = roster.table.header[column]
     if refusal := roster.sheet.refusal(column):
         raise UsageError(f'"{heading}" {refusal}')
-    scaling = Scaling.between(plan.max_score, out_of, scale, f'"{heading}"')
-    is_on_its_scale = out_of is not None and abs(scaling(plan.max_score) - out_of) <= 0.005
+    scaling = Scaling.between(definition.max_score, out_of, scale, f'"{heading}"')
+    is_on_its_scale = out_of is not None and abs(scaling(definition.max_score) - out_of) <= 0.005
     ceiling = out_of if roster.platform == "moodle" and is_on_its_scale else None
     return Gradebook(roster, column, scaling, ceiling, roster.table.rows())

@@ -17,14 +17,14 @@ from grader.classroom.attention import Concern
 from grader.classroom.marks import MarkerEntry, Situation, situation_of
 from grader.classroom.matching import Entry
 from grader.classroom.people import EVERYONE
-from grader.course.assignment import Plan
-from grader.model.errors import UnreadableError, UsageError
-from grader.model.report import Hold
-from grader.model.text import excerpt, listed, points, suggestion
+from grader.course.definition import AssignmentDefinition
 from grader.reading.files import decode, is_clutter
 from grader.reading.layout import split_rows
 from grader.reading.numbers import parse_number
 from grader.reading.workbook import shows_percentages
+from grader.records.errors import UnreadableError, UsageError
+from grader.records.report import Hold
+from grader.records.text import excerpt, listed, points, suggestion
 
 MARKS = "marks.csv"
 COLUMNS = ("student", "question", "points", "comment", "max_points", "answer", "guide", "key")
@@ -78,7 +78,7 @@ def _require_closed_quotes(path: Path, text: str, separator: str) -> None:
 
 def _rows(path: Path, *, strict: bool = True) -> Iterator[Row]:
     """Read the file now, and keep only the columns that count: the answers are most of its size."""
-    from grader.reading.table import filled
+    from grader.reading.table import filled  # Loads pyarrow, which many runs do not need.
 
     table = staff_table(path, set(COLUMNS))
     try:
@@ -125,9 +125,11 @@ def _number(text: str) -> float | None:
 
 
 class _Reader:
-    def __init__(self, plan: Plan, entries: Sequence[Entry], previous: PreviousRun, memory: Memory) -> None:
-        self.plan, self.previous, self.memory = plan, previous, memory
-        self.book, self.marks = AddressBook(plan, entries), Marks()
+    def __init__(
+        self, definition: AssignmentDefinition, entries: Sequence[Entry], previous: PreviousRun, memory: Memory
+    ) -> None:
+        self.definition, self.previous, self.memory = definition, previous, memory
+        self.book, self.marks = AddressBook(definition, entries), Marks()
         self.is_upgrade = previous.exists and not memory.outputs
         """Whether the last run left no memory, as version 0.1.0 did not."""
         self.seen: set[tuple[object, ...]] = set()
@@ -153,7 +155,7 @@ class _Reader:
         (question,) = address.questions
         if not question:
             return Circumstances(sheet=row.sheet, out_of=())
-        then, now = self.previous.points.get(question, 0), self.plan.markings[question].points
+        then, now = self.previous.points.get(question, 0), self.definition.rubric_entries[question].points
         was_applied = bool(address.students) and self._had(address.students[0], question, given)
         others = set(self.book.authors(address.name)) - {address.name} if address.scope == "student" else set()
         return Circumstances(
@@ -191,7 +193,7 @@ class _Reader:
         return self.marks.remembered[key].out_of if key in self.marks.remembered else ()
 
     def _out_of(self, row: Row, address: Address, given: float, remembered: Sequence[float]) -> float:
-        worth = self.plan.markings[address.questions[0]].points
+        worth = self.definition.rubric_entries[address.questions[0]].points
         if "/" in row.points:
             return _number(row.points.partition("/")[2]) or -1
         # A row that was copied and retyped still has the maximum of the question that it was copied from.
@@ -229,7 +231,7 @@ class _Reader:
                 raise _BadEntryError("a change to the total needs a reason in the comment.")
             return replace(entry, points=given), self._circumstances(row, address, given)
         known = None if address.scope == "answer" or given is None else self._circumstances(row, address, given)
-        worth = self.plan.markings[question].points
+        worth = self.definition.rubric_entries[question].points
         if not worth:
             return replace(entry, points=0), None  # The question is dropped, and its marks with it.
         out_of = self._out_of(row, address, given or 0, known.out_of if known else ())
@@ -237,7 +239,7 @@ class _Reader:
             most = out_of if out_of > 0 else worth
             other = f" For a mark out of {points(worth)}, write it as N/{points(worth)}." if most != worth else ""
             raise _BadEntryError(f"{excerpt(row.points)} is not a mark from 0 to {points(most)}.{other}")
-        if self.plan.questions[question].kind != "text" and not row.comment:
+        if not self.definition.questions[question].is_marked_by_person and not row.comment:
             raise _BadEntryError(f"overriding {question} needs a reason in the comment.")
         return replace(entry, points=given, out_of=out_of), known
 
@@ -276,7 +278,7 @@ class _Reader:
             self._add(row, address)
 
     def _report_unknown_question(self, row: Row, address: Address) -> None:
-        step = suggestion(row.question, [*self.plan.questions, TOTAL])
+        step = suggestion(row.question, [*self.definition.questions, TOTAL])
         if address.questions:
             step = _WRITE_EXACTLY
         elif row.key:
@@ -312,14 +314,14 @@ def _rows_if_marks(path: Path) -> Iterator[Row]:
 def read_marks(
     sheets: Sequence[Path],
     look_alikes: Sequence[Path],
-    plan: Plan,
+    definition: AssignmentDefinition,
     entries: Sequence[Entry],
     previous: PreviousRun,
     memory: Memory,
 ) -> Marks:
     if not sheets and not look_alikes:
         return Marks(remembered=memory.rows)
-    reader = _Reader(plan, entries, previous, memory)
+    reader = _Reader(definition, entries, previous, memory)
     for row in (row for path in sheets for row in _rows(path)):
         reader.read(row, is_used=True)
     for row in (row for path in look_alikes for row in _rows_if_marks(path)):

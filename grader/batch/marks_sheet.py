@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from grader.batch.addressing import row_key
 from grader.batch.marks_reading import COLUMNS, MARKS
-from grader.batch.spreadsheet import extend_sheet, number
-from grader.course.assignment import Plan
-from grader.model.errors import UsageError
+from grader.course.definition import AssignmentDefinition
+from grader.records.errors import UsageError
+from grader.render.spreadsheet import extend_sheet, number
 
 _SORTING_WORDS = 12
 
@@ -37,29 +37,31 @@ def _alike_together(answers: list[Written]) -> list[Written]:
     )
 
 
-def _rows(plan: Plan, answers: Sequence[Written]) -> Iterator[dict[str, str]]:
-    for name, marking in plan.markings.items():
+def _rows(definition: AssignmentDefinition, answers: Sequence[Written]) -> Iterator[dict[str, str]]:
+    for name, rubric_entry in definition.rubric_entries.items():
         for answer in _alike_together([answer for answer in answers if answer.question == name]):
             yield {
                 "student": answer.student,
                 "question": name,
-                "max_points": number(marking.points),
+                "max_points": number(rubric_entry.points),
                 "answer": answer.text,
-                "guide": marking.guide.strip(),
+                "guide": rubric_entry.marker_guide(),
                 "key": row_key(answer.student, name, answer.hash),
             }
 
 
-def write_extended(path: Path, existing: bytes | None, plan: Plan, answers: Sequence[Written]) -> None:
+def write_extended(
+    path: Path, existing: bytes | None, definition: AssignmentDefinition, answers: Sequence[Written]
+) -> None:
     if existing and (existing.startswith(b"PK") or not _has_keys(existing)):
         raise UsageError(
             f'New answers cannot be added to {MARKS} unless it is a CSV file with its column "key". Rename it to '
             f"marks-1{'.xlsx' if existing.startswith(b'PK') else '.csv'}, which is still read, and run again."
         )
-    extend_sheet(path, existing, COLUMNS, _rows(plan, answers))
+    extend_sheet(path, existing, COLUMNS, _rows(definition, answers))
 
 
 def _has_keys(sheet: bytes) -> bool:
-    from grader.reading.table import read_table
+    from grader.reading.table import read_table  # Loads pyarrow, which many runs do not need.
 
     return read_table(sheet, set(COLUMNS)).find("key") is not None

@@ -5,8 +5,8 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from grader.classroom.marks import Situation
-from grader.model.errors import UsageError
-from grader.model.schema import Schema
+from grader.records.errors import UsageError
+from grader.records.schema import Schema
 
 MEMORY = "batch-memory.json"
 

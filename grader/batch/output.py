@@ -8,10 +8,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
 from grader.batch.marks_reading import MARKS
 from grader.batch.memory import MEMORY, Memory
-from grader.batch.platforms.moodle import FEEDBACK_ZIP
-from grader.model.errors import UsageError
+from grader.platforms.moodle.download import FEEDBACK_ZIP
+from grader.records.errors import UsageError
+from grader.records.report import Report
 from grader.writing import backup_name
 
 REPORTS, FEEDBACK, EVIDENCE = "reports.jsonl", "feedback", "evidence"
@@ -137,8 +141,6 @@ class Output:
 
 @contextmanager
 def writing(folder: Path) -> Iterator[Output]:
-    from filelock import FileLock, Timeout
-
     is_ours = (folder / REPORTS).exists() or (folder / UNFINISHED).exists()
     for name in () if is_ours else sorted(OUTPUTS - {HISTORY, MEMORY}):
         if (folder / name).exists():
@@ -160,3 +162,14 @@ def writing(folder: Path) -> Iterator[Output]:
                 shutil.rmtree(output.stage, ignore_errors=True)
     except Timeout:
         raise UsageError(f"Another run is writing to {folder}. Wait for it to finish.") from None
+
+
+def read_reports(results: Path) -> list[Report]:
+    """Read the reports of a finished run."""
+    if (results / UNFINISHED).exists():
+        raise UsageError(f"The last batch into {results} did not finish. Run it again first.")
+    try:
+        with (results / REPORTS).open("rb") as lines:
+            return [Report.model_validate_json(line) for line in lines]
+    except (FileNotFoundError, ValidationError):
+        raise UsageError(f"{results} does not hold the output of `grader batch`.") from None

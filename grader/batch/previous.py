@@ -1,19 +1,17 @@
 """The reports of the last run into a folder."""
 
-import json
-import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from grader.classroom.history import Change, change_between
 from grader.classroom.matching import Entry
-from grader.model.errors import UsageError
-from grader.model.report import Report
-from grader.model.text import fold
-
-_STUDENT = re.compile(rb'"student":("(?:[^"\\]|\\.)*")')
+from grader.records.errors import UsageError
+from grader.records.report import Report
+from grader.records.text import normalise
 
 
 class PreviousRun:
@@ -29,8 +27,8 @@ class PreviousRun:
         with reports.open("rb") as stream:
             offset = 0
             for line in stream:
-                if match := _STUDENT.search(line):
-                    self._places[json.loads(match[1])] = offset, hash(line)
+                with suppress(ValueError, KeyError, TypeError):  # A damaged line is as good as none.
+                    self._places[from_json(line)["student"]] = offset, hash(line)
                 offset += len(line)
         for report in filter(None, map(self.report, self._places)):
             if report.assignment != assignment:
@@ -54,8 +52,8 @@ class PreviousRun:
 
     def lost_by(self, entries: Iterable[Entry]) -> list[str]:
         """List those whose work was graded, and is in none of these entries under any id."""
-        present = {fold(key) for entry in entries if entry.submission for key in entry.submission.identities}
-        absent = (self.report(student) for student in self._places if fold(student) not in present)
+        present = {normalise(key) for entry in entries if entry.submission for key in entry.submission.identities}
+        absent = (self.report(student) for student in self._places if normalise(student) not in present)
         return [
             str(report.student)
             for report in absent

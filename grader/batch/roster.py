@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.batch.downloads import PLATFORMS
-from grader.batch.platforms import plain
-from grader.batch.platforms.base import Sheet, found
 from grader.classroom.attention import Concern
 from grader.classroom.people import EVERYONE, Person
-from grader.model.errors import UnreadableError, UsageError
-from grader.model.text import excerpt, fold, listed
+from grader.platforms.downloads import Sheet, found
+from grader.platforms.plain import download as plain
 from grader.reading.names import name_key
 from grader.reading.times import parse_time
+from grader.records.errors import UnreadableError, UsageError
+from grader.records.text import excerpt, listed, normalise
 
 if TYPE_CHECKING:
     from grader.reading.table import Table
@@ -36,7 +36,7 @@ class Roster:
 
 
 def staff_table(path: Path, known: set[str]) -> "Table":
-    from grader.reading.table import read_table
+    from grader.reading.table import read_table  # Loads pyarrow, which many runs do not need.
 
     try:
         return read_table(path.read_bytes(), known)
@@ -55,7 +55,7 @@ def _groups(path: Path) -> dict[str, str]:
         raise UsageError(f'{path} needs a column of ids, such as "student", and a column "group".')
     groups: dict[str, str] = {}
     for line, student, group in zip(table.lines, _cells(table, *_GROUP_IDS), _cells(table, *_GROUP), strict=True):
-        if group and name_key(groups.setdefault(fold(student), group)) != name_key(group):
+        if group and name_key(groups.setdefault(normalise(student), group)) != name_key(group):
             raise UsageError(f"{path}, line {line}: {excerpt(student)} is in two groups. Keep one.")
     return groups
 
@@ -73,7 +73,7 @@ def read_roster(path: Path, groups_path: Path | None = None) -> Roster:
         _cells(table, *names) for names in (_GROUP, [_DOWNLOAD_ID], _OWN_TIME, ["attempt"])
     )
     platform_times = _cells(table, "Submission Time") if sheet.time is None else table.texts(sheet.time)
-    first_ids = {fold(sheet.clean_id(cell)) for cell in table.texts(sheet.ids[0])}
+    first_ids = {normalise(sheet.clean_id(cell)) for cell in table.texts(sheet.ids[0])}
     people: dict[str, Person] = {}
     for row, cells in enumerate(table.rows()):
         where = f"{path}, line {table.lines[row]}"
@@ -82,7 +82,7 @@ def read_roster(path: Path, groups_path: Path | None = None) -> Roster:
             continue
         if not ids or ids[0] == EVERYONE:
             raise UsageError(f"{where}: this row has no id.")
-        if fold(ids[0]) in people:
+        if normalise(ids[0]) in people:
             raise UsageError(f"{where}: the id {excerpt(ids[0])} occurs twice.")
         time = parse_time(own_times[row] or platform_times[row])
         if own_times[row] and not time:
@@ -91,9 +91,9 @@ def read_roster(path: Path, groups_path: Path | None = None) -> Roster:
             )
         name = " ".join(cells[column].strip() for column in sheet.names).strip()
         # One student's second id may equal another's first, and then it names the other.
-        own_ids = [fold(key) for key in ids if key == ids[0] or fold(key) not in first_ids]
+        own_ids = [normalise(key) for key in ids if key == ids[0] or normalise(key) not in first_ids]
         group = next((memberships[key] for key in own_ids if key in memberships), groups[row])
-        people[fold(ids[0])] = Person(
+        people[normalise(ids[0])] = Person(
             ids,
             name,
             row,
@@ -105,7 +105,7 @@ def read_roster(path: Path, groups_path: Path | None = None) -> Roster:
             has_handed_in=bool(own_times[row]) or sheet.is_submitted(cells),
             draft=sheet.draft(cells),
         )
-    known = {fold(key) for person in people.values() for key in person.ids}
+    known = {normalise(key) for person in people.values() for key in person.ids}
     concerns = [
         Concern("identity", "", f"The groups file puts {excerpt(key)}, who is not on the roster, in {excerpt(group)}.")
         for key, group in memberships.items()

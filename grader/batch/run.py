@@ -1,5 +1,6 @@
 """Grades a class: from the downloads to the files that go back to the platform."""
 
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -7,28 +8,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.batch import workers
-from grader.batch.desk import Desk, Job, Member, Result
+from grader.batch.class_results import ClassResults, Row
 from grader.batch.downloads import read_download
 from grader.batch.gradebook import Gradebook, open_gradebook
 from grader.batch.marks_reading import MARKS, Marks, find_sheets, read_marks
 from grader.batch.marks_sheet import write_extended
 from grader.batch.memory import Memory, read_memory
 from grader.batch.output import CHANGES, FEEDBACK, HISTORY, OUTPUTS, REPORTS, Output, require_apart, writing
-from grader.batch.platforms.moodle import FEEDBACK_ZIP, feedback_name
 from grader.batch.previous import PreviousRun
 from grader.batch.roster import Roster, read_roster
-from grader.batch.spreadsheet import extend_sheet, file_names, number, write_sheet
-from grader.batch.tally import Row, Tally
+from grader.batch.submission_grader import Job, JobResult, Member, SubmissionGrader
 from grader.classroom.attention import Concern
 from grader.classroom.final import ClassPolicy, is_final, unowned_extensions
 from grader.classroom.history import Change
 from grader.classroom.matching import Matching, match
 from grader.classroom.people import EVERYONE
-from grader.course.assignment import Plan, load
-from grader.model.errors import UsageError
-from grader.model.text import counted, excerpt, listed
-from grader.model.view import Audience
+from grader.course.definition import AssignmentDefinition
+from grader.course.loading import AssignmentLoader
+from grader.platforms.moodle.download import FEEDBACK_ZIP, feedback_name
 from grader.reading.names import name_key
+from grader.records.errors import UsageError
+from grader.records.text import counted, excerpt, listed
+from grader.records.view import Audience
+from grader.render.spreadsheet import extend_sheet, file_names, number, write_sheet
 
 _MOST_HOLDS = 10
 """For one student, at a time. More would only repeat a slip that was made in every row."""
@@ -62,7 +64,7 @@ class Options:
 class Run(NamedTuple):
     platform: str
     roster_platform: str | None
-    tally: Tally
+    class_results: ClassResults
     moved: int | None
     """How many students moved, if this is a second run."""
     gradebook: tuple[str, int] | None
@@ -71,7 +73,7 @@ class Run(NamedTuple):
     """Outputs that someone had edited, under the names that they now have."""
 
 
-Progress = Callable[[Iterator[list[Result]], int], Iterable[list[Result]]]
+Progress = Callable[[Iterator[list[JobResult]], int], Iterable[list[JobResult]]]
 
 
 def _jobs(matching: Matching, marks: Marks) -> list[Job]:
@@ -90,13 +92,15 @@ def _jobs(matching: Matching, marks: Marks) -> list[Job]:
     ]
 
 
-def _estimated_seconds(plan: Plan, jobs: list[Job], options: Options) -> float:
-    each = 0.0005 + 0.002 * options.pages + 0.01 * plan.spec.variants
+def _estimated_seconds(definition: AssignmentDefinition, jobs: list[Job], options: Options) -> float:
+    each = 0.0005 + 0.002 * options.pages + 0.01 * definition.spec.variants
     submissions = (job.entry.submission for job in jobs if job.entry.submission)
     return sum(each + sum(file.size for file in submission.files) / 1e8 for submission in submissions)
 
 
-def _class_concerns(plan: Plan, matching: Matching, policy: ClassPolicy, roster: Roster | None) -> Iterator[Concern]:
+def _class_concerns(
+    definition: AssignmentDefinition, matching: Matching, policy: ClassPolicy, roster: Roster | None
+) -> Iterator[Concern]:
     yield from roster.concerns if roster else ()
     for name in policy.unowned_extensions:
         step = "Correct it, or remove it." if roster else "Correct it, or pass --roster if they have yet to hand in."
@@ -108,31 +112,33 @@ def _class_concerns(plan: Plan, matching: Matching, policy: ClassPolicy, roster:
         for entry in matching.entries
         if entry.submission and not (entry.submission.time or entry.submission.late or entry.unread_time)
     ]
-    if plan.rubric.late and untimed and not matching.flags_lateness:
+    if definition.rubric.late and untimed and not matching.flags_lateness:
         message = f"The rubric has a late policy, but there is no time for {listed(untimed, most=3)}."
         yield Concern("late", "", f'{message} Add a column "Submitted" to the roster.')
 
 
-def _final_rows(tally: Tally, matching: Matching, has_unowned_work: bool, options: Options) -> list[Row]:
+def _final_rows(class_results: ClassResults, matching: Matching, has_unowned_work: bool, options: Options) -> list[Row]:
     """Pick the students whose marks go to the platform."""
     gives_zeros = options.missing_as_zero and not has_unowned_work
-    if options.missing_as_zero and has_unowned_work and "missing" in tally.statuses:
+    if options.missing_as_zero and has_unowned_work and "missing" in class_results.statuses:
         message = (
             "Nobody was given 0 for missing work, since some work or files have no sure owner. Settle those first."
         )
-        tally.concerns.append(Concern("gradebook", "", message))
+        class_results.concerns.append(Concern("gradebook", "", message))
     is_group_work = bool(options.groups) or any(len(entry.people) > 1 for entry in matching.entries)
-    with_work = {name_key(row.person.group) for row in tally.rows if row.status != "missing" and is_group_work} - {""}
+    with_work = {
+        name_key(row.person.group) for row in class_results.rows if row.status != "missing" and is_group_work
+    } - {""}
     rows = []
-    for row in tally.rows:
+    for row in class_results.rows:
         if row.status == "missing" and row.person.has_handed_in:
             message = "The roster says that they handed in, but no download has their work. Fetch it again."
-            tally.concerns.append(Concern("identity", row.person.ids[0], message))
+            class_results.concerns.append(Concern("identity", row.person.ids[0], message))
         elif row.status == "missing" and name_key(row.person.group) in with_work:
             message = (
                 f"A groupmate's work is under their own id. If it is the group's, name it {excerpt(row.person.group)}."
             )
-            tally.concerns.append(Concern("identity", row.person.ids[0], message))
+            class_results.concerns.append(Concern("identity", row.person.ids[0], message))
         elif row.person.row is not None and is_final(
             row, without_markers=options.auto_only, missing_as_zero=gives_zeros
         ):
@@ -140,25 +146,25 @@ def _final_rows(tally: Tally, matching: Matching, has_unowned_work: bool, option
     return rows
 
 
-def _gradebook_scores(gradebook: Gradebook, rows: Sequence[Row], tally: Tally) -> dict[int, float]:
+def _gradebook_scores(gradebook: Gradebook, rows: Sequence[Row], class_results: ClassResults) -> dict[int, float]:
     scores = {}
     for row in rows:
         student, standing = row.person.ids[0], gradebook.standing(row.person)
         # Empty work is no reason to replace a grade that a person entered.
         if gradebook.is_excused(row.person) or (standing.strip("0.,") and row.is_empty):
-            tally.concerns.append(Concern("gradebook", student, f'The gradebook has "{standing}", which was left.'))
+            class_results.concerns.append(
+                Concern("gradebook", student, f'The gradebook has "{standing}", which was left.')
+            )
         elif row.person.row is not None:
             scores[row.person.row] = gradebook.scaling(row.score or 0)
             if gradebook.ceiling is not None and scores[row.person.row] > gradebook.ceiling:
                 scores[row.person.row] = gradebook.ceiling
                 message = f"Moodle refuses more than the maximum, so the mark was cut to {number(gradebook.ceiling)}."
-                tally.concerns.append(Concern("gradebook", student, message))
+                class_results.concerns.append(Concern("gradebook", student, message))
     return scores
 
 
 def _write_moodle_feedback(output: Output, rows: Sequence[Row]) -> None:
-    import zipfile
-
     with zipfile.ZipFile(output.stage / FEEDBACK_ZIP, "w") as archive:
         for row in (row for row in rows if row.status != "missing"):
             page = (output.stage / FEEDBACK / f"{row.file_name}.html").read_bytes()
@@ -187,36 +193,46 @@ def _require_nobody_lost(previous: PreviousRun, matching: Matching, out: Path) -
 
 
 def _grade_all(
-    desk: Desk, jobs: list[Job], tally: Tally, previous: PreviousRun, options: Options, progress: Progress | None
+    submission_grader: SubmissionGrader,
+    jobs: list[Job],
+    class_results: ClassResults,
+    previous: PreviousRun,
+    options: Options,
+    progress: Progress | None,
 ) -> list[Change]:
     """Write the reports, fill the tally, and give who moved."""
-    processes = options.jobs or workers.worthwhile_jobs(_estimated_seconds(tally.plan, jobs, options))
-    done, changes = workers.each(desk, jobs, processes, desk.failed), []
-    with (desk.stage / REPORTS).open("wb") as reports:
+    processes = options.jobs or workers.worthwhile_jobs(_estimated_seconds(class_results.definition, jobs, options))
+    done, changes = workers.each(submission_grader, jobs, processes, submission_grader.failed), []
+    with (submission_grader.stage / REPORTS).open("wb") as reports:
         for results, job in zip(progress(done, len(jobs)) if progress else done, jobs, strict=True):
-            tally.add(job, [result.digest for result in results])
-            for member, (line, digest) in zip(job.members, results, strict=True):
+            class_results.add(job, [result.summary for result in results])
+            for member, (line, summary) in zip(job.members, results, strict=True):
                 reports.write(line)
-                if change := previous.change(member.student, line, digest.status, digest.score):
+                if change := previous.change(member.student, line, summary.status, summary.score):
                     changes.append(change)
-    tally.finish()
-    return [*changes, *previous.departures({row.person.ids[0] for row in tally.rows})]
+    class_results.finish()
+    return [*changes, *previous.departures({row.person.ids[0] for row in class_results.rows})]
 
 
 def run_batch(
-    plan: Plan, sources: Sequence[Path], out: Path, options: Options, progress: Progress | None = None
+    definition: AssignmentDefinition,
+    sources: Sequence[Path],
+    out: Path,
+    options: Options,
+    progress: Progress | None = None,
 ) -> Run:
-    plan.require_private()
-    plan.require_clear_deadlines()
+    definition.require_private()
+    definition.require_clear_deadlines()
     if options.groups and not options.roster:
         raise UsageError("--groups needs --roster.")
     require_apart(out, sources, options.files)
     # A broken course stops here, and forked workers inherit a sound one.
-    wanted_files = load(plan.course, plan.id, "anyone").wanted_files
+    loader = AssignmentLoader(definition)
+    wanted_files = loader.load("anyone").wanted_files
     if options.pages:
         from grader.batch import page  # Likewise loaded once, and not in each worker.
     roster = read_roster(options.roster, options.groups) if options.roster else None
-    gradebook = open_gradebook(roster, plan, options.column, options.scale) if roster else None
+    gradebook = open_gradebook(roster, definition, options.column, options.scale) if roster else None
     known_ids = {key for person in roster.people for key in (*person.ids, person.group)} if roster else set()
     downloads = [
         read_download(source, options.platform, [out, *options.files, *sources], wanted_files, known_ids)
@@ -226,34 +242,36 @@ def run_batch(
     matching = match(downloads, roster.people, roster.platform) if roster else match(downloads, None)
     del downloads
     policy = ClassPolicy(
-        plan.rubric.late, unowned_extensions(plan.rubric.late, matching.entries), options.accept_unread
+        definition.rubric.late, unowned_extensions(definition.rubric.late, matching.entries), options.accept_unread
     )
     with writing(out) as output:
-        previous, memory = PreviousRun(out / REPORTS, plan.id), read_memory(out)
+        previous, memory = PreviousRun(out / REPORTS, definition.id), read_memory(out)
         if not options.drop_absent:
             _require_nobody_lost(previous, matching, out)
         sheets, look_alikes = find_sheets(out, options.marks, OUTPUTS)
         output.watch([out / MARKS, *sheets])
-        marks = read_marks(sheets, look_alikes, plan, matching.entries, previous, memory)
-        concerns = [*matching.concerns, *marks.concerns, *_class_concerns(plan, matching, policy, roster)]
+        marks = read_marks(sheets, look_alikes, definition, matching.entries, previous, memory)
+        concerns = [*matching.concerns, *marks.concerns, *_class_concerns(definition, matching, policy, roster)]
         inputs = tuple(path.name for path in (*sources, *options.marks))
         if set(inputs) < set(memory.inputs):
             left_out = listed(excerpt(name, 80) for name in memory.inputs if name not in inputs)
             concerns.append(Concern("inputs", "", f"This run leaves out {left_out}, which the last one used."))
-        tally = Tally(plan, marks.listed, concerns)
-        desk = Desk(plan.course, plan.id, policy, output.stage, options.audience)
-        changes = _grade_all(desk, _jobs(matching, marks), tally, previous, options, progress)
-        final = _final_rows(tally, matching, matching.has_unowned_work or bool(roster and roster.concerns), options)
-        scores = _gradebook_scores(gradebook, final, tally) if gradebook else {}
-        write_sheet(output.stage / "grades.csv", tally.grades())
-        write_sheet(output.stage / "attention.csv", tally.attention())
+        class_results = ClassResults(definition, marks.listed, concerns)
+        submission_grader = SubmissionGrader(loader, policy, output.stage, options.audience)
+        changes = _grade_all(submission_grader, _jobs(matching, marks), class_results, previous, options, progress)
+        final = _final_rows(
+            class_results, matching, matching.has_unowned_work or bool(roster and roster.concerns), options
+        )
+        scores = _gradebook_scores(gradebook, final, class_results) if gradebook else {}
+        write_sheet(output.stage / "grades.csv", class_results.grades())
+        write_sheet(output.stage / "attention.csv", class_results.attention())
         _write_changes(output, changes, memory.runs + 1, is_rerun=previous.exists)
-        if tally.unlisted or not (out / MARKS).exists():
-            write_extended(output.stage / MARKS, output.existing(MARKS), plan, tally.unlisted)
+        if class_results.unlisted or not (out / MARKS).exists():
+            write_extended(output.stage / MARKS, output.existing(MARKS), definition, class_results.unlisted)
         if gradebook:
             (output.stage / gradebook.file_name).write_bytes(gradebook.filled(scores))
         if options.pages:
-            (output.stage / "class.html").write_bytes(page.class_page(tally).encode())
+            (output.stage / "class.html").write_bytes(page.class_page(class_results).encode())
             if roster and roster.platform == "moodle":
                 _write_moodle_feedback(output, final)
         set_aside = output.publish(
@@ -262,7 +280,7 @@ def run_batch(
     return Run(
         platform,
         roster.platform if roster else None,
-        tally,
+        class_results,
         len(changes) if previous.exists else None,
         (gradebook.file_name, len(scores)) if gradebook else None,
         set_aside,

@@ -6,25 +6,27 @@ from itertools import groupby
 from pathlib import Path
 
 from grader.batch.output import CHANGES
-from grader.batch.platforms.moodle import FEEDBACK_ZIP
 from grader.batch.run import Options, Run
 from grader.classroom.attention import HEADINGS, by_urgency
-from grader.model.text import counted, listed, points
+from grader.platforms.moodle.download import FEEDBACK_ZIP
+from grader.records.text import counted, listed, points
 from grader.render.terminal import Line
 
 
 def overview(run: Run) -> Iterator[Line]:
-    tally, totals = run.tally, run.tally.analysis.totals
+    class_results, totals = run.class_results, run.class_results.analysis.totals
     source = "" if run.platform == "plain" else f" from {run.platform.capitalize()}"
-    statuses = ", ".join(f"{count:,} {status}" for status, count in tally.statuses.items())
-    yield Line(f"{tally.plan.id}: {counted(len(tally.rows), 'student')}{source} ({statuses})", "bold")
+    statuses = ", ".join(f"{count:,} {status}" for status, count in class_results.statuses.items())
+    yield Line(
+        f"{class_results.definition.id}: {counted(len(class_results.rows), 'student')}{source} ({statuses})", "bold"
+    )
     if totals:
         spread = f"from {points(min(totals))} to {points(max(totals))}"
         yield Line(
             f"Median {points(statistics.median(totals))} of "
-            f"{points(tally.plan.max_score)}{' so far' * bool(tally.waiting)}, {spread}."
+            f"{points(class_results.definition.max_score)}{' so far' if class_results.waiting else ''}, {spread}."
         )
-    for topic, group in groupby(by_urgency(tally.concerns), lambda concern: concern.topic):
+    for topic, group in groupby(by_urgency(class_results.concerns), lambda concern: concern.topic):
         concerns = list(group)
         who = list(dict.fromkeys(concern.who for concern in concerns if concern.who))
         yield Line(f"{HEADINGS[topic]}: {len(concerns):,}" + (f" ({listed(who, most=3)})" if who else ""), "yellow")
@@ -53,7 +55,7 @@ def _upload_steps(run: Run, out: Path, options: Options) -> Iterator[str]:
 
 
 def _about_pages(run: Run, options: Options) -> str:
-    late = run.tally.plan.rubric.late
+    late = run.class_results.definition.rubric.late
     if options.hints_only:
         return "They hold hints only."
     if late and late.extensions:
@@ -66,7 +68,7 @@ def _about_pages(run: Run, options: Options) -> str:
 
 
 def next_steps(run: Run, out: Path, options: Options) -> Iterator[Line]:
-    tally, steps = run.tally, []
+    class_results, steps = run.class_results, []
     if run.moved is not None:
         where = f": see {out / CHANGES}." if run.moved else "."
         yield Line(f"{counted(run.moved, 'student')} moved since the last run{where}")
@@ -75,14 +77,15 @@ def next_steps(run: Run, out: Path, options: Options) -> Iterator[Line]:
             f"Someone had changed {backup.name.rsplit('.', 2)[0]}, which is not read. It was kept as {backup}.",
             "yellow",
         )
-    if tally.held:
-        steps.append(
-            f"Release {counted(tally.held, 'held mark')}: {out / 'attention.csv'} says how. Then run this again."
-        )
-    if options.pages or (tally.concerns and not tally.held):
+    if class_results.held:
+        held = counted(class_results.held, "held mark")
+        steps.append(f"Release {held}: {out / 'attention.csv'} says how. Then run this again.")
+    if options.pages or (class_results.concerns and not class_results.held):
         steps.append(f"Look at {out / ('class.html' if options.pages else 'attention.csv')}.")
-    if tally.waiting:
-        steps.append(f"Mark {counted(tally.waiting, 'written answer')} in {out / 'marks.csv'}, and run this again.")
+    if class_results.waiting:
+        steps.append(
+            f"Mark {counted(class_results.waiting, 'written answer')} in {out / 'marks.csv'}, and run this again."
+        )
     steps += _upload_steps(run, out, options)
     if options.pages:
         steps.append(f"Return the pages in {out / 'feedback'}. {_about_pages(run, options)}")

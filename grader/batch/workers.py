@@ -1,13 +1,14 @@
 """Runs a function over many items, in order, so that a worker's death costs only the item that caused it."""
 
+import multiprocessing
 import os
+import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,10 +27,6 @@ def worthwhile_jobs(seconds: float) -> int:
 
 
 def _start(function: Callable[[Any], Any]) -> None:
-    import multiprocessing
-    import signal
-    import threading
-
     def follow_parent() -> None:
         # An orphan would go on writing, and would keep the output folder's lock.
         if parent := multiprocessing.parent_process():
@@ -45,18 +42,13 @@ def _run(items: Sequence[Any]) -> list[Any]:
     return [_work["function"](item) for item in items]
 
 
-def _pool(function: Callable[[Any], Any], jobs: int) -> "ProcessPoolExecutor":
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
+def _pool(function: Callable[[Any], Any], jobs: int) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(jobs, multiprocessing.get_context(START_METHOD), _start, (function,))
 
 
 def _one_by_one(
     function: Callable[[Item], Result], items: Sequence[Item], died: Callable[[Item], Result]
 ) -> Iterator[Result]:
-    from concurrent.futures import BrokenExecutor
-
     waiting = deque(items)
     while waiting:
         with _pool(function, 1) as pool:
@@ -74,8 +66,6 @@ def each(
     if jobs == 1:
         yield from map(function, items)
         return
-    from concurrent.futures import BrokenExecutor
-
     size = max(1, min(64, len(items) // (jobs * 16)))
     done = sent = 0
     while done < len(items):

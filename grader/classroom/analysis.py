@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from grader.classroom.attention import Concern
-from grader.classroom.digest import Digest
-from grader.course.assignment import Plan
-from grader.model.report import Standing
-from grader.model.text import excerpt
+from grader.classroom.report_summary import ReportSummary
+from grader.course.definition import AssignmentDefinition
+from grader.records.report import Standing
+from grader.records.text import excerpt
 
 _MANY = 5
 
@@ -28,8 +28,8 @@ class QuestionStatistics(NamedTuple):
 class Analysis:
     """Counts each submission that could be read once, however many students it belongs to."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, definition: AssignmentDefinition) -> None:
+        self.definition = definition
         self.totals: list[float] = []
         self._scores: list[tuple[float | None, ...]] = []
         self._mistakes = defaultdict[str, Counter[str]](Counter)
@@ -37,33 +37,35 @@ class Analysis:
         self.origins = defaultdict[str, Counter[str]](Counter)
         self._standings = defaultdict[str, list[tuple[str, Standing]]](list)
 
-    def add(self, student: str, digest: Digest) -> None:
-        if digest.status not in ("graded", "pending") or digest.score is None or not digest.is_read:
+    def add(self, student: str, summary: ReportSummary) -> None:
+        if summary.status not in ("graded", "pending") or summary.score is None or not summary.is_read:
             return
-        self.totals.append(digest.score)
-        self._scores.append(digest.scores)
-        for question, code in dict.fromkeys((miss.question, code) for miss in digest.misses for code in miss.diagnoses):
+        self.totals.append(summary.score)
+        self._scores.append(summary.scores)
+        for question, code in dict.fromkeys(
+            (miss.question, code) for miss in summary.misses for code in miss.diagnoses
+        ):
             self._mistakes[question][code] += 1
-        for miss in digest.misses:
+        for miss in summary.misses:
             self._wrong_answers[miss.question, miss.field][miss.given, miss.diagnoses] += 1
-        for question, origin in digest.origins:
+        for question, origin in summary.origins:
             self.origins[question][origin] += 1
-        for question, standing in digest.standings:
+        for question, standing in summary.standings:
             self._standings[question].append((student, standing))
 
     def histogram(self) -> list[tuple[str, int]]:
         counts = np.bincount(
-            np.minimum(np.array(self.totals) * 10 / self.plan.max_score + 1e-9, 9).astype(int), minlength=10
+            np.minimum(np.array(self.totals) * 10 / self.definition.max_score + 1e-9, 9).astype(int), minlength=10
         )
         return [
             (f"{10 * tenth}–{10 * tenth + 10}%", count) for tenth, count in reversed(list(enumerate(counts.tolist())))
         ]
 
     def questions(self) -> list[QuestionStatistics]:
-        scores = np.array(self._scores, dtype=float).reshape(-1, len(self.plan.questions))
+        scores = np.array(self._scores, dtype=float).reshape(-1, len(self.definition.questions))
         totals, rows = np.nansum(scores, axis=1), []
-        for own, (name, question) in zip(scores.T, self.plan.questions.items(), strict=True):
-            marked, worth = ~np.isnan(own), self.plan.markings[name].points
+        for own, (name, question) in zip(scores.T, self.definition.questions.items(), strict=True):
+            marked, worth = ~np.isnan(own), self.definition.rubric_entries[name].points
             mine, rest = own[marked], (totals - own)[marked]
             varies = len(mine) >= _MANY and mine.std() > 1e-9 and rest.std() > 1e-9
             rows.append(

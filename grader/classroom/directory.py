@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from grader.classroom.people import Author, Download, Person, Upload
-from grader.model.text import fold
 from grader.reading.names import name_key, wording_key
+from grader.records.text import normalise
 
 NameFit = Literal["whole", "part", "none"]
 
@@ -22,7 +22,7 @@ class Owners(NamedTuple):
 
 def _letters(text: str) -> str:
     """Reduce a name as platforms do in a file's name, and drop its accents."""
-    return "".join(letter for letter in unicodedata.normalize("NFKD", fold(text)) if letter.isalnum())
+    return "".join(letter for letter in unicodedata.normalize("NFKD", normalise(text)) if letter.isalnum())
 
 
 def words_of(name: str) -> frozenset[str]:
@@ -49,17 +49,19 @@ def _name_fit(written: str, person: Person) -> NameFit:
 class Directory:
     def __init__(self, people: Sequence[Person], download: Download, roster_platform: str) -> None:
         self.platform = platform = download.platform
-        in_download = {fold(author.ids[0]) for upload in download.uploads for author in upload.authors}
+        in_download = {normalise(author.ids[0]) for upload in download.uploads for author in upload.authors}
         self._by_id, self._by_download_id, self._groups = (defaultdict[str, list[Person]](list) for _ in range(3))
         self._by_name = defaultdict[frozenset[str], list[Person]](list)
         # A platform's own number must not be taken for a student number that happens to equal it.
         is_internal = platform == roster_platform and platform in ("canvas", "moodle")
         for person in people:
             if person.download_id:
-                self._by_download_id[fold(person.download_id)].append(person)
-                if fold(person.download_id) in in_download:  # Staff have said which work is theirs, so no other is.
+                self._by_download_id[normalise(person.download_id)].append(person)
+                if (
+                    normalise(person.download_id) in in_download
+                ):  # Staff have said which work is theirs, so no other is.
                     continue
-            for key in {fold(key) for key in (person.ids[:1] if is_internal else person.ids)}:
+            for key in {normalise(key) for key in (person.ids[:1] if is_internal else person.ids)}:
                 self._by_id[key].append(person)
             if person.group:
                 self._groups[name_key(person.group)].append(person)
@@ -71,7 +73,7 @@ class Directory:
             self._groups_as_written[self._as_written(members[0].group)].append(key)
 
     def _with_ids(self, ids: Iterable[str]) -> list[Person]:
-        return list(dict.fromkeys(person for key in ids for person in self._by_id.get(fold(key), ())))
+        return list(dict.fromkeys(person for key in ids for person in self._by_id.get(normalise(key), ())))
 
     def suspects(self, name: str, written_id: str) -> list[Person]:
         """List whom something without an owner could belong to: namesakes, and those whose id is in its name."""
@@ -96,7 +98,7 @@ class Directory:
 
     def owners(self, author: Author, upload: Upload) -> Owners:
         groups = self._named_groups(author)
-        if stated := self._by_download_id.get(fold(author.ids[0])):
+        if stated := self._by_download_id.get(normalise(author.ids[0])):
             return Owners(stated + (groups[0] if len(groups) == 1 else []), True)
         people = self._individuals(author, upload)
         # In Moodle a group's folder bears the group's id, which may equal any participant's.
@@ -106,8 +108,8 @@ class Directory:
             return Owners([person for members in groups for person in members], len(groups) == 1)
         if len(people) != 1:
             return Owners(people, False)
-        has_two_ids = len({fold(key) for key in author.ids} & {fold(key) for key in people[0].ids}) > 1
-        is_nameless = self.platform == "moodle" and fold(author.name).startswith(("participant", "teilnehmer"))
+        has_two_ids = len({normalise(key) for key in author.ids} & {normalise(key) for key in people[0].ids}) > 1
+        is_nameless = self.platform == "moodle" and normalise(author.name).startswith(("participant", "teilnehmer"))
         fit = "whole" if has_two_ids or is_nameless else _name_fit(author.name, people[0])
         # Canvas's id is always that of a member, whereas elsewhere an id beside another name may be anyone's.
         return Owners(people, fit != "none" or self.platform == "canvas", fit)

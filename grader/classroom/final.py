@@ -9,9 +9,9 @@ from grader.classroom.matching import Entry
 from grader.course.rubric import LatePolicy
 from grader.engine.finalising import ManualMarks, finalise
 from grader.engine.lateness import Deadline
-from grader.model.errors import UsageError
-from grader.model.report import Hold, Report, ReportStatus
-from grader.model.text import excerpt, fold, listed, points
+from grader.records.errors import UsageError
+from grader.records.report import Hold, Report, ReportStatus
+from grader.records.text import excerpt, listed, normalise, points
 
 _ACCEPT = "or pass --accept-unread to let the automatic mark stand."
 
@@ -34,9 +34,9 @@ def unowned_extensions(late: LatePolicy | None, entries: Collection[Entry]) -> t
     """List the extensions that are under an id that nobody has."""
     if late is None or not late.extensions:
         return ()
-    known = {fold(key) for entry in entries for person in entry.people for key in (*person.ids, person.group)}
-    known |= {fold(key) for entry in entries if entry.submission for key in entry.submission.identities}
-    return tuple(name for name in late.extensions if fold(name) not in known)
+    known = {normalise(key) for entry in entries for person in entry.people for key in (*person.ids, person.group)}
+    known |= {normalise(key) for entry in entries if entry.submission for key in entry.submission.identities}
+    return tuple(name for name in late.extensions if normalise(name) not in known)
 
 
 def _unread_holds(automatic: Report, entry: Entry, seen_to: set[str]) -> Iterator[Hold]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.model.report import QuestionResult, Report
-from grader.model.text import points
+from grader.records.report import QuestionResult, Report
+from grader.records.text import points
 
 
 class Change(NamedTuple):

@@ -8,8 +8,9 @@ from itertools import combinations
 from typing import Literal, NamedTuple
 
 from grader.engine.finalising import ManualMark
-from grader.model.report import Adjustment, Hold, QuestionResult, Report
-from grader.model.text import listed, points, printable
+from grader.questions import is_marked_by_person
+from grader.records.report import Adjustment, Hold, QuestionResult, Report
+from grader.records.text import listed, points, printable
 
 Scope = Literal["answer", "student", "group", "everyone"]
 """What an entry is about. A marker marks an `answer`, for all who handed it in. The others are the instructor's
@@ -74,7 +75,7 @@ def short_hash(text: str) -> str:
 def answer_hash(result: QuestionResult, report: Report) -> str:
     """Identify a written answer or, where there is none, the unread work that a person would have looked at."""
     given = result.fields[0].given
-    if result.kind == "text" and given is not None:
+    if is_marked_by_person(result.kind) and given is not None:
         return short_hash(" ".join(printable(str(given)).split()))
     unread = [doubt.unread for doubt in report.doubts if result.id in doubt.questions or not doubt.questions]
     return _UNREAD + short_hash(unread[0]) if unread and given is None else ""

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from grader.classroom.attention import Concern
 from grader.classroom.directory import Directory, Owners
 from grader.classroom.people import EVERYONE, Author, Download, Person, Upload, left_behind
-from grader.model.report import Hold
-from grader.model.submission import Submission
-from grader.model.text import excerpt, fold, listed, printable
 from grader.reading.names import name_key, wording_key
+from grader.records.report import Hold
+from grader.records.submission import Submission
+from grader.records.text import excerpt, listed, normalise, printable
 
 _HOW = 'add a column "Download ID" to the roster and put {} in the right row.'
 _BY_GROUP = "If the download is by group, pass --groups with each student's group."
@@ -167,8 +167,8 @@ def _place(entry: Entry, placed: dict[str, Entry], matching: Matching) -> None:
             later.left_behind += left_behind(entry.submission.files, entry.left_behind, later.submission.files)
     people = tuple(person for person in entry.people if person.ids[0] not in placed)
     if people and replaced:
-        own = {fold(key) for person in people for key in person.ids}
-        identities = tuple(sorted(entry.submission.identities, key=lambda key: fold(key) not in own))
+        own = {normalise(key) for person in people for key in person.ids}
+        identities = tuple(sorted(entry.submission.identities, key=lambda key: normalise(key) not in own))
         submission = replace(entry.submission, identities=identities)
         entry = replace(entry, people=people, submission=submission, former_members=replaced)
         message = (

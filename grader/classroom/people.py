@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from grader.model.submission import File
+from grader.records.submission import File
 
 EVERYONE = "*"
 """Stands for the whole class where a student is named, so no student may be called this."""

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from grader.classroom.attention import Concern
-from grader.classroom.digest import Digest
 from grader.classroom.marks import is_of_unread_work
-from grader.model.text import listed
+from grader.classroom.report_summary import ReportSummary
+from grader.records.text import listed
 
 _FEWEST_QUESTIONS = 3
 _FEWEST_WORDS = 15
@@ -21,18 +21,18 @@ class Similarity:
         self._models = defaultdict[str, list[str]](list)
         self._size = 0
 
-    def add(self, student: str, team: str, digest: Digest) -> None:
+    def add(self, student: str, team: str, summary: ReportSummary) -> None:
         self._size += 1
         if team:
             self._teams[student] = team
-        if digest.predictions:
-            self._models[digest.predictions].append(student)
-        explained = {miss.question for miss in digest.misses if miss.diagnoses}
-        for miss in digest.misses:
+        if summary.predictions:
+            self._models[summary.predictions].append(student)
+        explained = {miss.question for miss in summary.misses if miss.diagnoses}
+        for miss in summary.misses:
             # A known mistake, an option or a round number is something that many arrive at alone.
             if miss.question not in explained and sum(map(str.isdigit, miss.given.lstrip("-0."))) >= 3:
                 self._oddities[miss.question, miss.field, miss.given].append(student)
-        for question, answer_hash, text in digest.written:
+        for question, answer_hash, text in summary.written:
             if not is_of_unread_work(answer_hash) and len(text.split(maxsplit=_FEWEST_WORDS)) >= _FEWEST_WORDS:
                 self._oddities[question, "value", answer_hash].append(student)
 

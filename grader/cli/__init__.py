@@ -10,8 +10,8 @@ import click
 
 from grader import __version__
 from grader.cli import author, lms, staff, student
-from grader.model.errors import UnsoundError, UsageError
-from grader.model.text import printable
+from grader.records.errors import UnsoundError, UsageError
+from grader.records.text import printable
 
 
 class _Commands(click.Group):

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from grader.cli import common
-from grader.model.errors import UsageError
+from grader.records.errors import UsageError
 
 
 @click.command(epilog="Example: grader new calls --data bank.csv --label y --positive yes")
@@ -59,7 +59,7 @@ def new(
         from grader.authoring.copying import copied
 
         is_own = (course / "assignments" / f"{original}.toml").is_file()
-        files = copied(common.private_plan(str(course) if is_own else BUILT_IN, str(original)), assignment)
+        files = copied(common.private_definition(str(course) if is_own else BUILT_IN, str(original)), assignment)
         add_assignment(course, assignment, files)
     where = "" if course == Path() else f" --course {course}"
     lines = [*(f"Wrote {course / name}" for name in files), *notes]
@@ -84,7 +84,7 @@ def verify(assignment: str | None, course: str | None) -> None:
 
     is_sound = True
     for name in [assignment] if assignment else Course.find(course).ids():
-        verification = run(common.private_plan(course, name))
+        verification = run(common.private_definition(course, name))
         print_lines(verification.lines())
         is_sound &= verification.is_sound
     sys.exit(0 if is_sound else 1)
@@ -102,17 +102,17 @@ def release(assignment: str, out: Path, roster: Path | None, course: str | None)
     from grader.render.terminal import Line, print_lines
     from grader.writing import require_empty
 
-    plan = common.private_plan(course, assignment)
-    if plan.spec.variants != bool(roster):
+    definition = common.private_definition(course, assignment)
+    if definition.spec.variants != bool(roster):
         raise UsageError(
             "Each student gets their own data, so give --roster."
-            if plan.spec.variants
+            if definition.spec.variants
             else "--roster is for assignments with variants = true. This one is the same for everyone."
         )
     require_empty(out)
     students = [person.ids[0] for person in read_roster(roster).people] if roster else []
-    warnings = verify.require_sound(plan)
-    release.release(plan, out, students)
+    warnings = verify.require_sound(definition)
+    release.release(definition, out, students)
     done = (
         f"Wrote {len(students)} folders in {out}. Give each student only their own."
         if roster

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from grader.course.assignment import Plan
-    from grader.model.view import View
+    from grader.course.definition import AssignmentDefinition
+    from grader.records.view import View
 
 EXISTING = click.Path(exists=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -26,13 +26,13 @@ format_option = click.option(
 )
 
 
-def private_plan(course: str | None, assignment: str, *work: Path) -> "Plan":
-    from grader.course.assignment import load_plan
+def private_definition(course: str | None, assignment: str, *work: Path) -> "AssignmentDefinition":
+    from grader.course.definition import load_definition
     from grader.course.folder import Course
 
-    plan = load_plan(Course.for_marking(course, work), assignment)
-    plan.require_private()
-    return plan
+    definition = load_definition(Course.for_marking(course, work), assignment)
+    definition.require_private()
+    return definition
 
 
 def show(view: "View", output_format: str) -> None:
@@ -47,6 +47,6 @@ def show(view: "View", output_format: str) -> None:
 
 
 def say(*lines: str) -> None:
-    from grader.model.text import printable
+    from grader.records.text import printable
 
     click.echo(printable("\n".join(lines)))

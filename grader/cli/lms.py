@@ -9,10 +9,9 @@ from typing import Any
 import click
 
 from grader.cli import common
+from grader.platforms import HOOKS
 
-_platform = click.argument(
-    "platform", metavar="PLATFORM", type=click.Choice(["gradescope", "prairielearn", "autolab", "moodle-vpl", "github"])
-)
+_platform = click.argument("platform", metavar="PLATFORM", type=click.Choice(list(HOOKS)))
 _with_secrets = click.option(
     "--with-secrets", is_flag=True, help="Also score keys and sealed splits at once. Only where attempts are limited."
 )
@@ -39,16 +38,19 @@ def package(platform: str, assignment: str, out: Path, course: str | None, overw
 
     PLATFORM is gradescope, prairielearn, autolab, moodle-vpl or github.
     """
+    from grader.authoring import packaging
     from grader.authoring.verify import remark_lines, require_sound
-    from grader.lms import packaging
-    from grader.lms.base import Settings
+    from grader.platforms.hooks import Settings
     from grader.render.terminal import Line, print_lines
 
-    plan, settings = common.private_plan(course, assignment), Settings(**chosen)
-    packaging.check_request(platform, plan, out, settings)
-    warnings = require_sound(plan)
+    definition, settings = common.private_definition(course, assignment), Settings(**chosen)
+    packaging.check_request(platform, definition, out, settings)
+    warnings = require_sound(definition)
     print_lines(
-        [*remark_lines(warnings), *map(Line, packaging.package(platform, plan, out, settings, overwrite=overwrite))]
+        [
+            *remark_lines(warnings),
+            *map(Line, packaging.package(platform, definition, out, settings, overwrite=overwrite)),
+        ]
     )
 
 
@@ -70,8 +72,8 @@ def package(platform: str, assignment: str, out: Path, course: str | None, overw
 @_handin
 def hook(platform: str, assignment: str, root: Path | None, course: str, **chosen: Any) -> None:
     """Grade inside a platform. A package runs this for you."""
-    from grader.lms.base import Settings
-    from grader.lms.hooks import run_hook
+    from grader.platforms.hooks import Settings
+    from grader.platforms.running import run_hook
 
     sys.exit(run_hook(platform, course, assignment, root, Settings(**chosen)))
 
@@ -96,7 +98,7 @@ def _canvas_assignment(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--out", required=True, type=common.FOLDER, metavar="DIR", help="A new or empty folder.")
 def pull(course_id: int, assignment_id: int, url: str, out: Path) -> None:
     """Fetch the submissions and the roster. The two ids are in the assignment's address."""
-    from grader.lms.canvas import connection, pull
+    from grader.platforms.canvas import connection, pull
 
     with connection.connected(url, course_id, assignment_id) as assignment:
         count, notes = pull.pull(assignment, out)
@@ -117,14 +119,15 @@ def push(
     course_id: int, assignment_id: int, url: str, results: Path, confirmed: bool, overwrite: bool, scale: bool | None
 ) -> None:
     """Post the finished marks in RESULTS, each with its feedback page."""
-    from grader.lms.canvas import connection, push
+    from grader.batch.output import FEEDBACK, read_reports
+    from grader.platforms.canvas import connection, push
 
-    counts = Counter[str]()
+    counts, reports, pages = Counter[str](), read_reports(results), results / FEEDBACK
     with connection.connected(url, course_id, assignment_id) as assignment:
         common.say(f"Canvas assignment: {assignment.name}")
         if not getattr(assignment, "post_manually", False):
             common.say("It posts automatically: students will see their marks and pages at once.")
-        for step in push.push(assignment, results, confirmed=confirmed, overwrite=overwrite, scale=scale):
+        for step in push.push(assignment, reports, pages, confirmed=confirmed, overwrite=overwrite, scale=scale):
             counts[step.action] += 1
             common.say(f"  {step.action:<7}{step.student}: {step.detail}")
     words = {

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from grader.cli import common
+from grader.platforms import DOWNLOADS
 
 
 @click.command(epilog="Example: grader grade cancer-screen submissions/s0042 --format html > s0042.html")
@@ -20,12 +21,15 @@ def grade(
     assignment: str, paths: tuple[Path, ...], course: str | None, student: str | None, output_format: str
 ) -> None:
     """Grade one submission, showing everything."""
+    from grader.course.loading import AssignmentLoader
     from grader.engine import grading
     from grader.engine.views import view
     from grader.reading.files import submission_at
 
     report = grading.grade(
-        common.private_plan(course, assignment, *paths), submission_at(paths, student), figures=output_format == "html"
+        AssignmentLoader(common.private_definition(course, assignment, *paths)),
+        submission_at(paths, student),
+        figures=output_format == "html",
     )
     if output_format == "json":
         click.echo(report.model_dump_json(indent=2))
@@ -57,7 +61,7 @@ def _progress(results: Iterator[Any], total: int) -> Iterable[Any]:
 @click.option("--marks", type=common.EXISTING_FILE, multiple=True, help="A marker's file, besides those in DIR.")
 @click.option(
     "--platform",
-    type=click.Choice(["canvas", "moodle", "blackboard", "brightspace", "gradescope", "plain"]),
+    type=click.Choice(DOWNLOADS),
     help="Where SOURCE came from, if it is not recognised.",
 )
 @click.option("--pages/--no-pages", default=True, help="Whether to write the HTML pages.")
@@ -79,7 +83,7 @@ def batch(assignment: str, sources: tuple[Path, ...], out: Path, course: str | N
 
     options = Options(**chosen)
     run = run_batch(
-        common.private_plan(course, assignment, *sources),
+        common.private_definition(course, assignment, *sources),
         sources,
         out,
         options,

@@ -41,11 +41,12 @@ def start(assignment: str, folder: Path | None, course: str | None, student: str
     DIR is by default a new folder named ID. Nothing is overwritten.
     """
     from grader.authoring import starter
-    from grader.course.assignment import load
+    from grader.course.definition import load_definition
     from grader.course.folder import Course
+    from grader.course.loading import load
 
     folder = folder or Path(assignment)
-    written = starter.start(load(Course.find(course), assignment, student), folder, student)
+    written = starter.start(load(load_definition(Course.find(course), assignment), student), folder, student)
     common.say(*(f"{'Wrote' if is_new else 'Kept '} {folder / name}" for name, is_new in written.items()))
     common.say("", f"Read {folder / 'handout.md'}. Then, in that folder, run: grader check {assignment}")
 
@@ -65,7 +66,8 @@ def check(
 
     PATH is a folder, a zip or your files; by default, this folder. Exits with 1 if anything is wrong.
     """
-    from grader.course.assignment import load_plan
+    from grader.course.definition import load_definition
+    from grader.course.loading import AssignmentLoader
     from grader.course.record import course_for_check
     from grader.engine.grading import grade
     from grader.engine.views import view
@@ -73,7 +75,10 @@ def check(
 
     found, recorded = course_for_check(assignment, paths, course)
     submission = submission_at(paths or [Path()], student or recorded)
-    seen = view(grade(load_plan(found, assignment), submission, figures=output_format == "html"), "self-check")
+    seen = view(
+        grade(AssignmentLoader(load_definition(found, assignment)), submission, figures=output_format == "html"),
+        "self-check",
+    )
     common.show(seen, output_format)
     sys.exit(3 if seen.status == "error" else 1 if seen.has_faults else 0)
 

@@ -4,8 +4,8 @@ import json
 
 from grader.course.assignment import Assignment
 from grader.course.sources import Source
-from grader.model.text import csv_text
 from grader.reading.submission import ANSWERS
+from grader.records.text import csv_text
 
 
 def public_table(source: Source) -> bytes | None:
@@ -13,7 +13,7 @@ def public_table(source: Source) -> bytes | None:
     table, data, spec = source.table, source.dataset, source.spec
     if table is None:
         return None
-    from grader.course.tables import as_csv, column
+    from grader.course.tables import as_csv, column  # Loads pyarrow, which many runs do not need.
 
     label, *outcomes = (table.header[column(table, name)] for name in (spec.columns.label, *spec.sealed_columns))
     columns = {name: table.with_decimal_points(column(table, name)) for name in data.header}
@@ -54,7 +54,7 @@ def templates(assignment: Assignment, student: str | None) -> dict[str, bytes]:
     files = {}
     if assignment.form.blanks or assignment.variant:
         files[ANSWERS] = answers_text(assignment.form.template(), student, assignment.variant).encode()
-    for request in assignment.requests:
+    for request in assignment.prediction_files:
         ids, columns = request.data.ids.to_pylist(), request.columns or (request.data.output,)
         files[request.file] = csv_text(
             [["id", *columns], *([ids[row]] + [""] * len(columns) for row in request.rows.tolist())]

@@ -1,16 +1,18 @@
 """A course on disk: a folder, or a zip of one, with `assignments/`, `rubrics/` and `fixtures/`."""
 
+import io
 import re
 import sys
+import zipfile
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from grader.model.errors import CourseError, UnreadableError, UsageError
-from grader.model.text import suggestion
 from grader.reading.files import decode
+from grader.records.errors import CourseError, UnreadableError, UsageError
+from grader.records.text import suggestion
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -36,7 +38,6 @@ def check_id(assignment: str) -> str:
 @dataclass(frozen=True)
 class Course:
     place: Path
-    cache: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def find(cls, named: str | Path | None = None) -> "Course":
@@ -68,7 +69,7 @@ class Course:
         return course
 
     def __reduce__(self) -> tuple[type["Course"], tuple[Path]]:
-        return Course, (self.place,)
+        return Course, (self.place,)  # An open zip cannot be sent to another process.
 
     @property
     def is_built_in(self) -> bool:
@@ -81,15 +82,11 @@ class Course:
     @cached_property
     def _root(self) -> Any:
         roots: list[Any] = [self.place]
-        if self.place.is_file():
-            import io
-            import zipfile
-
-            if zipfile.is_zipfile(self.place):
-                archive = zipfile.ZipFile(io.BytesIO(self.place.read_bytes()))
-                archive.filename = self.place.stem
-                top = zipfile.Path(archive)
-                roots = [top, *(inner for inner in top.iterdir() if inner.is_dir() and inner.name != "__MACOSX")]
+        if self.place.is_file() and zipfile.is_zipfile(self.place):
+            archive = zipfile.ZipFile(io.BytesIO(self.place.read_bytes()))
+            archive.filename = self.place.stem
+            top = zipfile.Path(archive)
+            roots = [top, *(inner for inner in top.iterdir() if inner.is_dir() and inner.name != "__MACOSX")]
         for root in roots:
             if _is_course(root):
                 return root
@@ -107,11 +104,13 @@ class Course:
             )
             raise UsageError(f'The course "{self.name}" has no assignment "{assignment}". {advice}')
 
+    def has(self, name: str) -> bool:
+        return bool((self._root / name).is_file())
+
     def read(self, name: str) -> bytes:
-        file = self._root / name
-        if not file.is_file():
+        if not self.has(name):
             raise CourseError(f"{name}: there is no such file in the course {self.name}.")
-        content: bytes = file.read_bytes()
+        content: bytes = (self._root / name).read_bytes()
         return content
 
     def toml(self, name: str) -> dict[str, Any]:

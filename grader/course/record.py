@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from grader.course.folder import Course
-from grader.model.errors import UsageError
-from grader.model.schema import Schema
+from grader.records.errors import UsageError
+from grader.records.schema import Schema
 
 RECORD = ".grader.json"
 

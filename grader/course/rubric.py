@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from datetime import date, datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
 from grader.generators.tables import Generator
-from grader.metrics.tolerance import Tolerance
-from grader.model.schema import Schema
+from grader.records.schema import Schema
+from grader.tasks.tolerance import Tolerance
 
 
 class LatePolicy(Schema):
@@ -22,8 +23,6 @@ class LatePolicy(Schema):
     @field_validator("zone")
     @classmethod
     def _is_a_zone(cls, zone: str) -> str:
-        from zoneinfo import ZoneInfo
-
         try:
             ZoneInfo(zone)
         except (KeyError, ValueError, OSError):
@@ -48,8 +47,6 @@ class LatePolicy(Schema):
 
     def placed(self, time: datetime) -> datetime:
         """Give a time in the policy's zone, where it has one. A time with no offset is taken to be in that zone."""
-        from zoneinfo import ZoneInfo
-
         if not self.zone:
             return time
         return time.astimezone(ZoneInfo(self.zone)) if time.tzinfo else time.replace(tzinfo=ZoneInfo(self.zone))

@@ -1,20 +1,16 @@
 """Decides where each data set comes from: the author's own, or a fresh draw for a variant or a copy."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from grader.course.complaints import blaming
-from grader.course.datasets import inline_dataset, table_dataset
-from grader.course.folder import Course
-from grader.course.rubric import Rubric
+from grader.course.datasets import inline_dataset
+from grader.course.definition import AssignmentDefinition
 from grader.course.spec import DataSpec
+from grader.course.validation_errors import blaming
 from grader.generators.counts import vary
 from grader.generators.draws import Draws
-from grader.model.data import FOR_CHOOSING, Dataset
-from grader.model.errors import CourseError
-from grader.questions.base import DataQuestion, Question, Work
-from grader.questions.marking import Marking
+from grader.records.data import Dataset
+from grader.records.errors import CourseError
 
 if TYPE_CHECKING:
     from grader.reading.table import Table
@@ -29,79 +25,59 @@ class Source:
     table: "Table | None" = None
 
 
-def free_answers(data: Dataset, questions: Mapping[str, Question]) -> Iterator[tuple[str, str | None, float]]:
-    """Yield each question, held-out split (or `None` for a blind guess) and threshold that earns unearned marks."""
-    from grader.questions.threshold import ThresholdQuestion
-    from grader.replay.overlap import guesses_that_pass, held_out_answers_that_pass
-
-    work = Work({})
-    for question in questions.values():
-        if not isinstance(question, ThresholdQuestion) or question.data != data.name:
-            continue
-        on, has_scores = question.split(data), (question.score or "score") in data.scores
-        if not has_scores or not (own := work.sweep(data, on, question.score)):
-            continue
-        for rule in question.by_name.values():
-            yield from ((question.id, None, guess) for guess in guesses_that_pass(rule, question.fairness, own))
-            for split in data.labels:
-                if split not in (on, *FOR_CHOOSING, *data.sealed) and (
-                    other := work.sweep(data, split, question.score)
-                ):
-                    yield from (
-                        (question.id, split, x) for x in held_out_answers_that_pass(rule, question.fairness, own, other)
-                    )
-
-
-@dataclass(frozen=True)
 class Sources:
-    course: Course
-    assignment: str
-    rubric: Rubric
-    questions: Mapping[str, Question]
-    markings: Mapping[str, Marking]
+    """Gives one definition's data. It keeps the fixtures' tables, of which each variant takes a sample.
+
+    Tables are imported where they are used: they load pyarrow, which an assignment without them does not need.
+    """
+
+    def __init__(self, definition: AssignmentDefinition) -> None:
+        self.definition, self._stored = definition, dict[object, "Table"]()
+
+    def _stored_table(self, spec: DataSpec) -> "Table":
+        from grader.course.tables import stored_table
+
+        key = (*spec.fixtures, spec.columns)
+        if key not in self._stored:
+            self._stored[key] = stored_table(self.definition, spec)
+        return self._stored[key]
 
     def _from_table(self, name: str, spec: DataSpec, table: "Table") -> Source:
-        mine = [
-            question
-            for question in self.questions.values()
-            if isinstance(question, DataQuestion) and question.data == name
-        ]
-        public = sorted({score for question in mine if (score := getattr(question, "score", None))})
-        models = [
-            model
-            for question in mine
-            for model in (self.markings[question.id].baseline, self.markings[question.id].reference)
-        ]
-        private = sorted({model for model in models if isinstance(model, str)})
+        from grader.course.table_data import table_dataset
+
+        entries, released = self.definition.rubric_entries, self.definition.rubric.released
+        mine = [question for question in self.definition.questions.values() if question.data_name == name]
+        public = sorted({question.score_column for question in mine if question.score_column})
+        private = sorted({column for question in mine for column in question.private_columns(entries[question.id])})
         with blaming(", ".join(f"fixtures/{file}" for file in spec.fixtures)):
-            dataset = table_dataset(name, spec, table, public=public, private=private, released=self.rubric.released)
+            dataset = table_dataset(name, spec, table, public=public, private=private, released=released)
         return Source(spec, dataset, table)
+
+    def _drawn(self, name: str, spec: DataSpec, draws: Draws) -> Source:
+        """Draw until no question can be answered without the work. Variants rest on this, so it must never change."""
+        from grader.course.tables import from_columns, sample
+
+        generator, questions = self.definition.rubric.generate.get(name), self.definition.questions
+        for attempt in range(REDRAWS):
+            branch = draws.branch(name, attempt)
+            table = (
+                from_columns(generator.draw(branch), spec) if generator else sample(self._stored_table(spec), branch)
+            )
+            source = self._from_table(name, spec, table)
+            free = (key for key, question in questions.items() for _ in question.free_answers(source.dataset))
+            if (flawed := next(free, None)) is None:
+                return source
+        raise CourseError(
+            f'assignments/{self.definition.id}.toml: question "{flawed}": in {REDRAWS} draws of the data, a guess or a '
+            'threshold tuned on test always earned the marks. Set candidates = "scores" and digits = 3.'
+        )
 
     def get(self, name: str, spec: DataSpec, draws: Draws | None) -> Source:
         """Give the author's data or, with `draws`, a fresh version of it."""
         draws = None if spec.fixed else draws
-        if not spec.is_table:
-            if draws and (cells := spec.cells):
-                spec = spec.with_cells(vary(cells, draws))
-            with blaming(f'assignments/{self.assignment}.toml: data "{name}"'):
-                return Source(spec, inline_dataset(name, spec))
-        from grader.course import tables
-
-        if draws is None:
-            return self._from_table(name, spec, tables.stored_table(self.course, spec))
-        generator = self.rubric.generate.get(name)
-        for attempt in range(REDRAWS):
-            branch = draws.branch(name, attempt)
-            table = (
-                tables.from_columns(generator.draw(branch), spec)
-                if generator
-                else tables.sample(tables.stored_table(self.course, spec), branch)
-            )
-            source = self._from_table(name, spec, table)
-            if (flaw := next(free_answers(source.dataset, self.questions), None)) is None:
-                return source
-        raise CourseError(
-            f'assignments/{self.assignment}.toml: question "{flaw and flaw[0]}": '
-            f"in {REDRAWS} draws of the data, a guess or a "
-            'threshold tuned on test always earned the marks. Set candidates = "scores" and digits = 3.'
-        )
+        if spec.is_table:
+            return self._drawn(name, spec, draws) if draws else self._from_table(name, spec, self._stored_table(spec))
+        if draws and (cells := spec.cells):
+            spec = spec.with_cells(vary(cells, draws))
+        with blaming(f'assignments/{self.definition.id}.toml: data "{name}"'):
+            return Source(spec, inline_dataset(name, spec))

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
-from grader.metrics.counts import Counts
-from grader.model.data import Output, Words
-from grader.model.schema import Schema
+from grader.records.data import Output, Words
+from grader.records.schema import Schema
+from grader.tasks.binary.counts import Counts
 
 Count = Annotated[int, Field(ge=0)]
 DataName = Annotated[str, Field(pattern=r"^\w[\w\-]*$")]

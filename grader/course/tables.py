@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from grader.course.complaints import blaming
-from grader.course.folder import Course
+from grader.course.definition import AssignmentDefinition
 from grader.course.spec import DataSpec
+from grader.course.validation_errors import blaming
 from grader.generators.draws import Draws
-from grader.model.text import csv_text, excerpt, fold, suggestion
 from grader.reading import limits
 from grader.reading.names import name_key
 from grader.reading.table import Table, read_table
+from grader.records.text import csv_text, excerpt, normalise, suggestion
 
 VARIANT_SHARE = 0.8
 _CELLS_AT_A_TIME = 200_000
@@ -20,7 +20,7 @@ _SPLIT_NAMES = {"val": "validation", "valid": "validation", "dev": "validation",
 
 
 def split_name(text: str) -> str:
-    return _SPLIT_NAMES.get(fold(text), fold(text))
+    return _SPLIT_NAMES.get(normalise(text), normalise(text))
 
 
 def _read(content: bytes, spec: DataSpec) -> Table:
@@ -58,16 +58,16 @@ def column(table: Table, name: str, role: str | None = None) -> int:
     return found
 
 
-def _fixture(course: Course, name: str, spec: DataSpec, *roles: str) -> tuple[Table, list[int]]:
+def _fixture(definition: AssignmentDefinition, name: str, spec: DataSpec, *roles: str) -> tuple[Table, list[int]]:
     with blaming(f"fixtures/{name}"):
-        table = _read(course.read(f"fixtures/{name}"), spec)
+        table = _read(definition.fixture(name), spec)
         return table, [column(table, getattr(spec.columns, role), role) for role in roles]
 
 
-def _kaggle(course: Course, spec: DataSpec) -> Table:
-    train, (_, train_label) = _fixture(course, str(spec.train), spec, "id", "label")
-    test, (test_id,) = _fixture(course, str(spec.test), spec, "id")
-    solution, (solution_id, solution_label) = _fixture(course, str(spec.solution), spec, "id", "label")
+def _kaggle(definition: AssignmentDefinition, spec: DataSpec) -> Table:
+    train, (_, train_label) = _fixture(definition, str(spec.train), spec, "id", "label")
+    test, (test_id,) = _fixture(definition, str(spec.test), spec, "id")
+    solution, (solution_id, solution_label) = _fixture(definition, str(spec.solution), spec, "id", "label")
     with blaming(f"fixtures/{spec.solution}"):
         usage = solution.find(spec.columns.split, "usage")
         answers = {
@@ -91,12 +91,8 @@ def _kaggle(course: Course, spec: DataSpec) -> Table:
     return from_columns({**columns, spec.columns.split: splits + [answers[text][1] for text in ids]}, spec)
 
 
-def stored_table(course: Course, spec: DataSpec) -> Table:
-    key = ("table", *spec.fixtures, spec.columns)
-    if key not in course.cache:
-        course.cache[key] = _fixture(course, spec.file, spec)[0] if spec.file else _kaggle(course, spec)
-    table: Table = course.cache[key]
-    return table
+def stored_table(definition: AssignmentDefinition, spec: DataSpec) -> Table:
+    return _fixture(definition, spec.file, spec)[0] if spec.file else _kaggle(definition, spec)
 
 
 def sample(table: Table, draws: Draws) -> Table:

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from grader.model.report import Doubt, QuestionResult
-from grader.model.submission import File
-from grader.model.text import excerpt, listed, points
 from grader.reading.submission import ANSWERS, WRITTEN, HandedIn
+from grader.records.report import Doubt, QuestionResult
+from grader.records.submission import File
+from grader.records.text import excerpt, listed, points
 
 _NOT_PROSE = (
     *("csv", "tsv", "parquet", "pkl", "pickle", "joblib", "npy", "npz", "pt", "pth", "h5", "keras", "rds"),

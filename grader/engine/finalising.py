@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grader.engine.lateness import Deadline
-from grader.model.report import Adjustment, FieldStatus, Hold, Override, QuestionResult, Report, ReportStatus
+from grader.questions import is_marked_by_person
+from grader.records.report import Adjustment, FieldStatus, Hold, Override, QuestionResult, Report, ReportStatus
 
 
 class ManualMark(NamedTuple):
@@ -32,7 +33,7 @@ class ManualMarks:
 
 def _overridden(result: QuestionResult, mark: ManualMark) -> QuestionResult:
     score, fields = result.score if mark.points is None else mark.points, result.fields
-    if mark.points is not None and result.kind == "text":
+    if mark.points is not None and is_marked_by_person(result.kind):
         status: FieldStatus = "correct" if score >= result.max_score else "partial" if score else "incorrect"
         fields = tuple(field.model_copy(update={"status": status, "score": score, "secret": "key"}) for field in fields)
     return result.model_copy(

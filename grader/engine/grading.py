@@ -5,11 +5,18 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from typing import Any
 
-from grader.course.assignment import Assignment, Plan, load
+from grader.course.assignment import Assignment
+from grader.course.definition import AssignmentDefinition
+from grader.course.loading import AssignmentLoader
 from grader.engine.doubts import better_elsewhere, unread_work
 from grader.engine.screening import fingerprint, screen
-from grader.model.errors import UsageError
-from grader.model.report import (
+from grader.questions.base import Outcome, Question, Verdict, to_json_value
+from grader.questions.rubric_entry import RubricEntry
+from grader.questions.scores import StudentScores
+from grader.reading.answers import AnswerForm
+from grader.reading.submission import HandedIn, read_submission
+from grader.records.errors import UsageError
+from grader.records.report import (
     UNANSWERED,
     Doubt,
     FieldResult,
@@ -20,38 +27,34 @@ from grader.model.report import (
     ReportStatus,
     Value,
 )
-from grader.model.submission import Submission
-from grader.model.text import excerpt, printable
-from grader.questions.base import Outcome, Question, Verdict, Work, stored
-from grader.questions.marking import Marking
-from grader.reading.answers import Form
-from grader.reading.submission import HandedIn, read_submission
+from grader.records.submission import Submission
+from grader.records.text import excerpt, printable
 
 _MOST_SPARES = 8
 
 
 def bare_report(
-    plan: Plan, student: str | None, status: ReportStatus, score: float | None = None, **more: Any
+    definition: AssignmentDefinition, student: str | None, status: ReportStatus, score: float | None = None, **more: Any
 ) -> Report:
     """Start a report. Having no score is not a zero."""
     return Report(
-        course=plan.course.name,
-        assignment=plan.id,
-        title=plan.spec.title,
+        course=definition.course.name,
+        assignment=definition.id,
+        title=definition.spec.title,
         student=student and printable(student),
         status=status,
         score=score,
         raw_score=score,
-        max_score=plan.max_score,
+        max_score=definition.max_score,
         **more,
     )
 
 
-def error_report(plan: Plan, student: str | None, cause: str) -> Report:
+def error_report(definition: AssignmentDefinition, student: str | None, cause: str) -> Report:
     finding = Finding(
         code="grader-error", message="The grader failed on this submission.", hint="No mark was given. Tell the staff."
     )
-    return bare_report(plan, student, "error", findings=(finding,), error=printable(cause))
+    return bare_report(definition, student, "error", findings=(finding,), error=printable(cause))
 
 
 def _unanswered(verdict: Verdict, question: str, name: str, handed_in: HandedIn) -> Value:
@@ -67,30 +70,35 @@ def _unanswered(verdict: Verdict, question: str, name: str, handed_in: HandedIn)
     return None if error is None else excerpt(raw).strip('"')
 
 
-def _apply_rubric(verdict: Verdict, marking: Marking) -> None:
+def _apply_rubric(verdict: Verdict, rubric_entry: RubricEntry) -> None:
     for code in verdict.diagnoses:
-        if policy := marking.mistakes.get(code):
+        if policy := rubric_entry.policy_for(code):
             verdict.message = f"{verdict.message} {policy.hint}".strip()
             verdict.working = f"{verdict.working} {policy.text}".strip()
             if policy.credit > verdict.credit and verdict.status in ("incorrect", "partial"):
                 verdict.status, verdict.credit = "partial", policy.credit
 
 
+def _share(verdict: Verdict) -> float:
+    """Give the share of its points that a field earns."""
+    if verdict.status in ("correct", "carried"):
+        return 1
+    return verdict.credit if verdict.status == "partial" else 0
+
+
 def _result(question: Question, outcome: Outcome, assignment: Assignment, handed_in: HandedIn) -> QuestionResult:
-    marking, blanks = assignment.plan.markings[question.id], assignment.form.blanks.get(question.id, {})
-    given, fields, total = handed_in.answers.values.get(question.id, {}), [], 0.0
+    """Turn a question's verdicts into points."""
+    rubric_entry = assignment.definition.rubric_entries[question.id]
+    blanks = assignment.form.blanks.get(question.id, {})
+    given = handed_in.answers.values.get(question.id, {})
+    fields, total = [], 0.0
     for name, points in assignment.field_points[question.id].items():
-        verdict, written = outcome.verdicts[name], stored(given[name]) if name in given else None
+        verdict = outcome.verdicts[name]
+        written = to_json_value(given[name]) if name in given else None
         if name in blanks and name not in given:
             written = _unanswered(verdict, question.id, name, handed_in)
-        _apply_rubric(verdict, marking)
-        score = (
-            points
-            if verdict.status in ("correct", "carried")
-            else points * verdict.credit
-            if verdict.status == "partial"
-            else 0
-        )
+        _apply_rubric(verdict, rubric_entry)
+        score = points * _share(verdict)
         total += score
         fields.append(
             FieldResult(
@@ -110,12 +118,12 @@ def _result(question: Question, outcome: Outcome, assignment: Assignment, handed
         id=question.id,
         kind=question.kind,
         title=question.title,
-        data=getattr(question, "data", None),
+        data=question.data_name,
         score=round(total, 4),
-        max_score=marking.points,
-        bonus=marking.bonus,
+        max_score=rubric_entry.points,
+        bonus=rubric_entry.bonus,
         fields=tuple(fields),
-        explanation=marking.explanation.strip(),
+        explanation=rubric_entry.explanation.strip(),
         origin=outcome.origin,
         note=outcome.note,
         standings=outcome.standings,
@@ -125,14 +133,13 @@ def _result(question: Question, outcome: Outcome, assignment: Assignment, handed
 
 
 def _mark_questions(
-    assignment: Assignment, handed_in: HandedIn, work: Work
+    assignment: Assignment, handed_in: HandedIn, scores: StudentScores
 ) -> tuple[dict[str, Outcome], tuple[QuestionResult, ...]]:
-    questions, outcomes = assignment.plan.questions, {}
-    # A threshold is the one thing that a later question can depend on.
-    for question in sorted(questions.values(), key=lambda question: question.kind != "threshold"):
-        outcomes[question.id] = question.mark(
-            handed_in.answers.values.get(question.id, {}), assignment.settings[question.id], work
-        )
+    questions = assignment.definition.questions
+    outcomes: dict[str, Outcome] = {}
+    for name, dependencies in assignment.definition.dependencies.items():
+        given, earlier = handed_in.answers.values.get(name, {}), {other: outcomes[other] for other in dependencies}
+        outcomes[name] = questions[name].mark(given, assignment.contexts[name], scores, earlier)
     return outcomes, tuple(_result(questions[name], outcomes[name], assignment, handed_in) for name in questions)
 
 
@@ -147,8 +154,12 @@ def _doubts(
         choices = islice(product(*spares.values()), _MOST_SPARES)
         trials += [dict(zip(spares, files, strict=True)) for files in choices]
     for instead in trials:
-        other = read_submission(submission, assignment.form, assignment.requests, assignment.supplied, instead)
-        other_results = _mark_questions(assignment, other, Work(other.predictions))[1]
+        other = read_submission(
+            submission, assignment.form, assignment.prediction_readers, assignment.supplied, instead
+        )
+        other_results = _mark_questions(
+            assignment, other, StudentScores(other.predictions, shared_sweeps=assignment.shared_sweeps)
+        )[1]
         if doubt := better_elsewhere(results, list(instead.values()), other_results):
             yield doubt
 
@@ -157,16 +168,16 @@ def mark(
     assignment: Assignment, submission: Submission, student: str | None = None, *, figures: bool = False
 ) -> Report:
     """Mark against one loaded assignment. `figures` adds what a page draws, and changes nothing else."""
-    plan = assignment.plan
-    handed_in = read_submission(submission, assignment.form, assignment.requests, assignment.supplied)
-    work = Work(handed_in.predictions, figures)
-    outcomes, results = _mark_questions(assignment, handed_in, work)
-    doubts = () if plan.rubric.released else tuple(_doubts(assignment, submission, handed_in, results))
-    findings, flags = screen(assignment, work, handed_in.answers.variant)
+    definition = assignment.definition
+    handed_in = read_submission(submission, assignment.form, assignment.prediction_readers, assignment.supplied)
+    scores = StudentScores(handed_in.predictions, figures, assignment.shared_sweeps)
+    outcomes, results = _mark_questions(assignment, handed_in, scores)
+    doubts = () if definition.rubric.released else tuple(_doubts(assignment, submission, handed_in, results))
+    findings, flags = screen(assignment, scores, handed_in.answers.variant)
     is_pending = any(field.status == "pending" for result in results for field in result.fields)
     score = round(sum(result.score for result in results), 4)
     return bare_report(
-        plan,
+        definition,
         student or handed_in.answers.student,
         "invalid" if not handed_in.anything_read else "pending" if is_pending else "graded",
         variant=assignment.variant,
@@ -174,33 +185,34 @@ def mark(
         submitted=submission.time and submission.time.isoformat(),
         score=score,
         findings=(*handed_in.findings, *findings),
-        flags=(*(flag for outcome in outcomes.values() for flag in outcome.flags), *flags),
+        flags=(*(flag for name in definition.questions for flag in outcomes[name].flags), *flags),
         questions=results,
         doubts=doubts,
-        hashes=Hashes(assignment=assignment.digest, files=handed_in.hashes, scores=fingerprint(assignment, work)),
+        hashes=Hashes(assignment=assignment.digest, files=handed_in.hashes, scores=fingerprint(assignment, scores)),
     )
 
 
-def _variant_owners(plan: Plan, submission: Submission) -> Sequence[str | None]:
+def _variant_owners(definition: AssignmentDefinition, submission: Submission) -> Sequence[str | None]:
     """Say whose variant to mark against. A student has several ids, and a group several students."""
-    claim = read_submission(submission, Form({}), (), ()).answers
+    claim = read_submission(submission, AnswerForm({}), (), ()).answers
     identities = submission.identities or (claim.student,)
-    return [name for name in identities if name and plan.variant(name) == claim.variant][:1] or identities
+    return [name for name in identities if name and definition.variant(name) == claim.variant][:1] or identities
 
 
-def grade(plan: Plan, submission: Submission, *, figures: bool = False) -> Report:
+def grade(loader: AssignmentLoader, submission: Submission, *, figures: bool = False) -> Report:
     """Mark a submission. A broken course raises; any failure of the grader's own gives the status `error`."""
+    definition = loader.definition
     student = submission.identities[0] if submission.identities else None
     try:
-        owners = _variant_owners(plan, submission) if plan.spec.variants else [None]
-        reports = [mark(load(plan.course, plan.id, owner), submission, student, figures=figures) for owner in owners]
+        owners = _variant_owners(definition, submission) if definition.spec.variants else [None]
+        reports = [mark(loader.load(owner), submission, student, figures=figures) for owner in owners]
         return max(reports, key=lambda report: report.score or 0)
     except UsageError:
         raise
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         return error_report(
-            plan,
+            definition,
             student,
             f"{type(error).__name__}: {str(error)[:500]} (in {frames[-1].name}, line {frames[-1].lineno})",
         )

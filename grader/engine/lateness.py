@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
 from grader.course.rubric import LatePolicy
-from grader.model.report import Lateness
-from grader.model.submission import Submission
-from grader.model.text import counted, fold
+from grader.records.report import Lateness
+from grader.records.submission import Submission
+from grader.records.text import counted, normalise
 
 
 def _instant(time: datetime) -> datetime:
@@ -28,8 +28,8 @@ class Deadline:
         policy = self.policy
         if policy is None:
             return self.other_due
-        identities = set(map(fold, self.submission.identities))
-        granted = [until for name, until in policy.extensions.items() if fold(name) in identities]
+        identities = set(map(normalise, self.submission.identities))
+        granted = [until for name, until in policy.extensions.items() if normalise(name) in identities]
         return max(_instant(policy.placed(due)) for due in (policy.due, *granted, self.other_due) if due)
 
     def _days_begun(self, due: datetime, time: datetime) -> int:

@@ -6,16 +6,16 @@ import math
 import numpy as np
 
 from grader.course.assignment import Assignment
-from grader.model.data import FOR_CHOOSING, Dataset
-from grader.model.report import Finding, Flag
-from grader.model.text import show_chance
-from grader.questions.base import Work
-from grader.replay.held_out import FALSE_ALARM_BOUND, label_knowledge
+from grader.questions.scores import StudentScores
+from grader.records.data import FOR_CHOOSING, Dataset
+from grader.records.report import Finding, Flag
+from grader.records.text import show_chance
+from grader.tasks.binary.replay.held_out import FALSE_ALARM_BOUND, label_knowledge
 
 
-def _reversed(data: Dataset, work: Work) -> list[Finding]:
+def _reversed(data: Dataset, student_scores: StudentScores) -> list[Finding]:
     split = next((split for split in data.labels if split != "train" and split not in data.sealed), None)
-    sweep = work.sweep(data, split) if split else None
+    sweep = student_scores.sweep(data, split) if split else None
     if sweep is None or sweep.roc_auc is None:
         return []
     luck = math.sqrt((sweep.rows + 1) / (12 * sweep.positives * sweep.negatives))
@@ -28,8 +28,8 @@ def _reversed(data: Dataset, work: Work) -> list[Finding]:
     return [Finding(code="reversed-scores", message=message, hint=hint, file=data.predictions)]
 
 
-def _fitted_on_held_out(data: Dataset, work: Work) -> list[Flag]:
-    scores = work.scores(data)
+def _fitted_on_held_out(data: Dataset, student_scores: StudentScores) -> list[Flag]:
+    scores = student_scores.scores(data)
     if data.truth is None or scores is None or data.output == "score":
         return []
     # Calibrating on validation is taught, and looks the same there.
@@ -51,12 +51,14 @@ def _fitted_on_held_out(data: Dataset, work: Work) -> list[Flag]:
     return flags
 
 
-def screen(assignment: Assignment, work: Work, claimed_variant: str | None) -> tuple[list[Finding], list[Flag]]:
+def screen(
+    assignment: Assignment, student_scores: StudentScores, claimed_variant: str | None
+) -> tuple[list[Finding], list[Flag]]:
     findings, flags = [], []
     for data in assignment.data.values():
         if data.predictions:
-            findings += _reversed(data, work)
-            flags += _fitted_on_held_out(data, work)
+            findings += _reversed(data, student_scores)
+            flags += _fitted_on_held_out(data, student_scores)
     if assignment.variant and claimed_variant and claimed_variant != assignment.variant:
         message = "These answers were started from another variant's files, and were marked against your own data."
         findings.append(
@@ -67,10 +69,14 @@ def screen(assignment: Assignment, work: Work, claimed_variant: str | None) -> t
     return findings, flags
 
 
-def fingerprint(assignment: Assignment, work: Work) -> str | None:
+def fingerprint(assignment: Assignment, student_scores: StudentScores) -> str | None:
     """Hash a sample of the main model's scores, so that a copy is known after shuffling or saving it another way."""
-    for request in assignment.requests[:1]:
-        if not request.columns and request.data.output != "label" and (scores := work.scores(request.data)) is not None:
+    for request in assignment.prediction_files[:1]:
+        if (
+            not request.columns
+            and request.data.output != "label"
+            and (scores := student_scores.scores(request.data)) is not None
+        ):
             sample = scores[request.rows[:: max(1, len(request.rows) // 200)]]
             return hashlib.sha256((sample.round(4) + 0.0).astype("<f8").tobytes()).hexdigest()
     return None

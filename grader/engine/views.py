@@ -1,8 +1,9 @@
 """Cuts a report down for its audience. Each part is copied by name, so a new part of a report stays private."""
 
-from grader.model.figures import Matrix
-from grader.model.report import UNANSWERED, WRONG, FieldResult, Origin, QuestionResult, Report, Secret
-from grader.model.view import Audience, FieldView, QuestionView, View
+from grader.questions import is_marked_by_person
+from grader.records.figures import Matrix
+from grader.records.report import UNANSWERED, WRONG, FieldResult, Origin, QuestionResult, Report, Secret
+from grader.records.view import Audience, FieldView, QuestionView, View
 
 _HIDDEN: dict[Audience, tuple[Secret, ...]] = {
     "live": ("sealed", "key"),
@@ -62,12 +63,12 @@ def _question(
         bonus=result.bonus,
         unchecked=round(unchecked, 4),
         reachable=0
-        if result.kind == "text"
+        if is_marked_by_person(result.kind)
         else round(sum(f.max_score for f in result.fields if f.secret not in _HIDDEN[audience]), 4),
         fields=fields,
         explanation="" if is_early else result.explanation,
         comment=override.comment if override and not is_early else "",
-        automatic=override.automatic if override and not is_early and result.kind != "text" else None,
+        automatic=override.automatic if override and not is_early and not is_marked_by_person(result.kind) else None,
         origin=_origin(result.origin, audience),
         note=result.note if audience == "staff" else "",
         standings=tuple(s for s in result.standings if not is_early or (s.public and audience != "self-check")),

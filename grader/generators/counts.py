@@ -1,7 +1,7 @@
 """Fresh confusion counts that resemble an author's."""
 
 from grader.generators.draws import Draws
-from grader.metrics.counts import Counts
+from grader.tasks.binary.counts import Counts
 
 _ATTEMPTS = 100
 

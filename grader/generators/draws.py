@@ -10,7 +10,7 @@ import json
 
 import numpy as np
 
-from grader.model.data import Floats, Ints
+from grader.records.data import Floats, Ints
 
 
 class Draws:

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from grader.generators.draws import Draws, exp, sigmoid
-from grader.model.data import Floats
-from grader.model.schema import Schema
+from grader.records.data import Floats
+from grader.records.schema import Schema
 
 FOLDS = 5
 Columns = dict[str, list[str]]

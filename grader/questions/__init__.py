@@ -1,4 +1,4 @@
-"""One module per kind of question: its schema, its blanks, its handout text and its marking."""
+"""One module or package per kind of question. Nothing outside knows one kind from another."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -7,20 +7,25 @@ if TYPE_CHECKING:
     from grader.questions.base import Question
 
 KINDS = {
-    "metrics": "metrics.MetricsQuestion",
-    "threshold": "threshold.ThresholdQuestion",
-    "formula": "number.FormulaQuestion",
-    "number": "number.NumberQuestion",
-    "choice": "choice.ChoiceQuestion",
-    "text": "text.TextQuestion",
-    "model": "model.ModelQuestion",
-    "calibration": "calibration.CalibrationQuestion",
-    "selection": "selection.SelectionQuestion",
+    "metrics": "grader.questions.metrics.question.MetricsQuestion",
+    "threshold": "grader.questions.threshold.question.ThresholdQuestion",
+    "formula": "grader.questions.formula.FormulaQuestion",
+    "number": "grader.questions.number.NumberQuestion",
+    "choice": "grader.questions.choice.ChoiceQuestion",
+    "text": "grader.questions.text.TextQuestion",
+    "model": "grader.questions.model.ModelQuestion",
+    "calibration": "grader.questions.calibration.CalibrationQuestion",
+    "selection": "grader.questions.selection.SelectionQuestion",
 }
 
 
 def question_class(kind: str) -> type["Question"]:
     """Load a kind when an assignment first uses it."""
-    module, name = KINDS[kind].split(".")
-    found: type[Question] = getattr(import_module(f"{__name__}.{module}"), name)
+    module, _, name = KINDS[kind].rpartition(".")
+    found: type[Question] = getattr(import_module(module), name)
     return found
+
+
+def is_marked_by_person(kind: str) -> bool:
+    """Tell, from the kind that a report names, whether a question waits for a marker."""
+    return kind in KINDS and question_class(kind).is_marked_by_person

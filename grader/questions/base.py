@@ -1,28 +1,28 @@
-"""What every kind of question has, is given and gives back."""
+"""What every kind of question declares, is given and gives back."""
 
 import math
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import Field
 
-from grader.metrics.sweep import Sweep
-from grader.metrics.tolerance import Tolerance
-from grader.model.data import WHOLE, Dataset, Floats, Words
-from grader.model.figures import Chart, Matrix
-from grader.model.report import FieldStatus, Flag, Origin, Secret, Standing, Value
-from grader.model.schema import Schema
-from grader.model.text import listed, suggestion
-from grader.questions.marking import Marking
-from grader.reading.answers import Blank
-
-if TYPE_CHECKING:
-    from grader.reading.predictions import Request
+from grader.questions.rubric_entry import RubricEntry
+from grader.questions.scores import StudentScores
+from grader.questions.second_opinion import UNANSWERED, Fit, ModelStudent, Rows
+from grader.reading.answers import AnswerField
+from grader.records.data import WHOLE, Dataset, Floats, PredictionsFile, Words
+from grader.records.figures import Chart, Matrix
+from grader.records.report import FieldResult, FieldStatus, Flag, Origin, Secret, Standing, Value
+from grader.records.schema import Schema
+from grader.records.text import listed, show, suggestion
+from grader.tasks.tolerance import Tolerance
 
 Given = Mapping[str, Any]
 """The fields of one answer that could be read."""
+Entry = TypeVar("Entry", bound=RubricEntry)
+PLAIN_WORDS = Words.model_construct()
 
 
 @dataclass(slots=True)
@@ -41,6 +41,8 @@ class Verdict:
 
 @dataclass(slots=True)
 class Outcome:
+    """What marking a question gave. A kind adds, in a subclass, what the questions that depend on it need."""
+
     verdicts: dict[str, Verdict]
     origin: Origin | None = None
     note: str = ""
@@ -50,45 +52,32 @@ class Outcome:
     charts: tuple[Chart, ...] = ()
 
 
+Earlier = Mapping[str, Outcome]
+"""The outcomes of the questions that a question declared in `depends_on`, and of no others."""
+
+
 @dataclass(frozen=True)
-class Setting:
+class QuestionContext(Generic[Entry]):
     """All that surrounds a question in its assignment."""
 
-    marking: Marking
+    rubric_entry: Entry
     tolerance: Tolerance
     data: Mapping[str, Dataset]
     questions: Mapping[str, "Question"]
     released: bool
+    prepared: Any = None
+    """What the question's `prepare` gave."""
 
 
-@dataclass
-class Work:
-    """One student's predictions, and what earlier questions made of their answers."""
+class FreeAnswer(NamedTuple):
+    """An answer that earns marks without the work."""
 
-    predictions: Mapping[str, Mapping[str, Floats]]
-    with_figures: bool = False
-    earlier: dict[Hashable, Any] = field(default_factory=dict)
-
-    def scores(self, data: Dataset, column: str | None = None) -> Floats | None:
-        if column is None and data.predictions:
-            return self.predictions[data.predictions]["score"] if data.predictions in self.predictions else None
-        return data.scores[column or "score"]
-
-    def sweep(self, data: Dataset, split: str, column: str | None = None) -> Sweep | None:
-        """Sort a split once. There is no sweep without labels, or without a score for every row."""
-        cache = self.earlier if column is None and data.predictions else data.cache
-        key = ("sweep", data.name, split, column)
-        if key not in cache:
-            scores = self.scores(data, column)
-            if scores is not None and split in data.labels and not np.isnan(part := scores[data.splits[split]]).any():
-                cache[key] = Sweep(data.labels[split], part)
-            else:
-                cache[key] = None
-        sweep: Sweep | None = cache[key]
-        return sweep
+    split: str | None
+    """The held-out split that it was tuned on, or `None` for a blind guess."""
+    value: float
 
 
-def stored(value: Any) -> Value:
+def to_json_value(value: Any) -> Value:
     """Write a value as strict JSON can hold it."""
     if value is None:
         return "undefined"
@@ -105,49 +94,113 @@ def unmarkable(file: str | None, *, sealed: bool) -> Verdict:
 
 
 class Question(Schema):
+    """A kind is a subclass. Its fields are its keys in the assignment, and its methods all that others know of it."""
+
     id: str = Field(pattern=r"^\w([\w.\-]*\w)?$", max_length=60)
     kind: str
     prompt: str = Field(min_length=1)
     title: str = Field(default="", description="A few words for feedback to show beside the id.")
 
-    rubric_keys: ClassVar[frozenset[str]] = frozenset()
-    """What this kind takes in the rubric besides points, weights and an explanation."""
+    rubric_schema: ClassVar[type[RubricEntry]] = RubricEntry
+    is_marked_by_person: ClassVar[bool] = False
 
-    def check(self, setting: Setting) -> None:
+    # Loading
+
+    @property
+    def data_name(self) -> str | None:
+        """The data that the question is about."""
+        return None
+
+    @property
+    def score_column(self) -> str | None:
+        """The column of given scores that it names, which students get."""
+        return None
+
+    def private_columns(self, rubric_entry: Any) -> Collection[str]:
+        """Name the columns of scores that its rubric entry uses, which students never get."""
+        return ()
+
+    def depends_on(self, questions: Mapping[str, "Question"]) -> Collection[str]:
+        """Name the questions that must be marked first, and whose outcomes `mark` is given."""
+        return ()
+
+    def check(self, context: QuestionContext[Any]) -> None:
         """Raise `ValueError` if the question does not fit its data or the other questions."""
 
-    def check_marking(self, marking: Marking, setting: Setting) -> None:
+    def prepare(self, context: QuestionContext[Any]) -> object:
+        """Work out once what is the same for every student. It comes back as `context.prepared`."""
+        return None
+
+    def check_rubric_entry(self, context: QuestionContext[Any]) -> None:
         """Raise `ValueError` if the private rubric lacks something or does not fit."""
 
-    def blanks(self, setting: Setting) -> dict[str, Blank]:
+    def free_answers(self, data: Dataset) -> Iterator[FreeAnswer]:
+        """Yield what would earn marks on this data without the work. Generated data is redrawn until there is none."""
+        return iter(())
+
+    # Asking
+
+    def blanks(self, context: QuestionContext[Any]) -> dict[str, AnswerField]:
         """Give the fields that the student fills in."""
         return {}
 
-    def weights(self, setting: Setting) -> dict[str, float]:
+    def weights(self, context: QuestionContext[Any]) -> dict[str, float]:
         """Give the fields that are marked, with their default weights."""
-        return dict.fromkeys(self.blanks(setting), 1.0)
+        return dict.fromkeys(self.blanks(context), 1.0)
 
-    def request(self, setting: Setting) -> "Request | None":
+    def predictions_file(self, context: QuestionContext[Any]) -> PredictionsFile | None:
         """Ask for a predictions file of the question's own."""
         return None
 
-    def instructions(self, setting: Setting) -> list[str]:
+    def instructions(self, context: QuestionContext[Any]) -> list[str]:
         """Say in the handout, a paragraph or a list at a time, exactly what will be marked."""
         return []
 
-    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
+    # Marking
+
+    def mark(self, given: Given, context: QuestionContext[Any], scores: StudentScores, earlier: Earlier) -> Outcome:
+        """Give a verdict for each field of `weights`."""
         raise NotImplementedError
+
+    # Verifying
+
+    def fill_own_file(self, table: Rows, fit: Fit) -> dict[str, Floats]:
+        """Give the columns that a flawless student would put in the question's own predictions file."""
+        return {}
+
+    def solve(self, context: QuestionContext[Any], student: ModelStudent) -> Any:
+        """Answer without the grader's arithmetic. The context is the release's, but with the private rubric entry."""
+        return UNANSWERED
+
+    def explain_shortfall(self, field: FieldResult) -> str:
+        """Tell the author why the answer of `solve` did not earn full marks."""
+        verdict = f"which is marked {field.status}. {field.message}"
+        return f"scikit-learn gives {show(field.given, 8)} for {field.name}, {verdict}"
+
+    def blind_spots(self, context: QuestionContext[Any], expected: Mapping[str, Value]) -> Iterator[str]:
+        """Warn of what the question cannot tell apart, given its right answers."""
+        return iter(())
+
+    def keyed_content(self, rubric_entry: Any) -> object:
+        """Give what is asked together with its key, by which a copy of a public question is known. `None` if no key."""
+        return None
 
 
 class DataQuestion(Question):
+    """A question about one of the assignment's data sets."""
+
     data: str
 
-    def dataset(self, setting: Setting) -> Dataset:
-        return setting.data[self.data]
+    @property
+    def data_name(self) -> str:
+        return self.data
 
-    def check(self, setting: Setting) -> None:
-        if self.data not in setting.data:
-            raise ValueError(f'there is no data "{self.data}". {suggestion(self.data, list(setting.data))}')
+    def dataset(self, context: QuestionContext[Any]) -> Dataset:
+        return context.data[self.data]
+
+    def check(self, context: QuestionContext[Any]) -> None:
+        if self.data not in context.data:
+            raise ValueError(f'there is no data "{self.data}". {suggestion(self.data, list(context.data))}')
 
 
 class ScoresQuestion(DataQuestion):
@@ -155,7 +208,12 @@ class ScoresQuestion(DataQuestion):
 
     score: str | None = Field(default=None, description="The data's column of scores, where it has several.")
 
+    @property
+    def score_column(self) -> str | None:
+        return self.score
+
     def check_split(self, data: Dataset, split: str | None, key: str = "split") -> None:
+        """Refuse a split that is missing, unknown or only for a leaderboard."""
         names = [name for name in data.splits if name != WHOLE]
         if data.counts is not None and split is None:
             return
@@ -167,6 +225,7 @@ class ScoresQuestion(DataQuestion):
             raise ValueError(f'"{split}" is the leaderboard split, which carries no marks')
 
     def check_scores(self, data: Dataset, split: str | None, *, probabilities: bool = False) -> None:
+        """Refuse data that has no scores, or no probabilities, for this split."""
         if data.counts is not None:
             raise ValueError(f'this needs scores, and the data "{data.name}" has only counts')
         if probabilities and data.output != "probability":
@@ -179,16 +238,26 @@ class ScoresQuestion(DataQuestion):
         elif np.isnan(data.scores[self.score or "score"][data.splits[data.split(split)]]).any():
             raise ValueError(f"some of the rows in {data.split(split)} have no score")
 
-    def lacking(self, data: Dataset, split: str, work: Work) -> Verdict:
-        scores, sealed = work.scores(data, self.score), split in data.sealed
-        if scores is not None and np.isnan(scores[data.splits[split]]).any():
+    def lacking(self, data: Dataset, split: str, scores: StudentScores) -> Verdict:
+        """Judge a field whose split has no sweep."""
+        column, sealed = scores.scores(data, self.score), split in data.sealed
+        if column is not None and np.isnan(column[data.splits[split]]).any():
             message = f"This needs a prediction in {data.predictions} for each of the {split} rows."
             return Verdict("blocked", message=message, secret="sealed" if sealed else None)
-        return unmarkable(data.predictions if scores is None else None, sealed=sealed)
+        return unmarkable(data.predictions if column is None else None, sealed=sealed)
 
 
 def rows_of(data: Dataset, split: str | None) -> str:
+    """Name some rows in the handout."""
     return f"the {split} rows of `{data.name}`" if split else f"`{data.name}`"
 
 
-PLAIN_WORDS = Words.model_construct()
+def below_tolerance(expected: Mapping[str, Value], tolerance: Tolerance) -> Iterator[str]:
+    """Warn of right answers that are too small for the tolerance."""
+    if tolerance.within is None:
+        margin, effect = 0.5 * 10.0**-tolerance.places, "rounding it as the handout allows gives 0, which is wrong"
+    else:
+        margin, effect = tolerance.within, "0 is accepted"
+    for name, value in expected.items():
+        if isinstance(value, float) and 0 < abs(value) <= margin:
+            yield f"{name} is {show(value)}, below the tolerance: {effect}."

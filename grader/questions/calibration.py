@@ -1,19 +1,31 @@
 """`calibration`: a reliability table and its expected calibration error."""
 
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
 from pydantic import Field
 
-from grader.metrics.reliability import Reliability, Strategy, reliability
-from grader.metrics.sweep import Sweep
-from grader.metrics.tolerance import Tolerance
-from grader.mistakes.mistake import Binning, Slip
-from grader.model.text import listed, show
 from grader.questions import charts
-from grader.questions.base import Given, Outcome, ScoresQuestion, Setting, Verdict, Work, rows_of
-from grader.questions.telling import tell, unexplained
+from grader.questions.base import (
+    Earlier,
+    Given,
+    Outcome,
+    QuestionContext,
+    ScoresQuestion,
+    Verdict,
+    rows_of,
+)
+from grader.questions.hints import tell, unexplained
+from grader.questions.rubric_entry import NumericEntry
+from grader.questions.scores import StudentScores
+from grader.questions.second_opinion import UNANSWERED, ModelStudent
 from grader.reading import values
-from grader.reading.answers import Blank
+from grader.reading.answers import AnswerField
+from grader.records.text import listed, show
+from grader.tasks.binary.mistakes.mistake import Binning, WrongAnswer
+from grader.tasks.binary.reliability import Reliability, Strategy, reliability
+from grader.tasks.binary.sweep import Sweep
+from grader.tasks.tolerance import Tolerance
 
 _COLUMNS = {"predicted": "the mean probability in each bin", "observed": "the share of positives in each bin"}
 _ECE = "the mean over the bins of |predicted − observed|, each weighted by its share of the rows"
@@ -45,49 +57,53 @@ class CalibrationQuestion(ScoresQuestion):
     bins: int = Field(default=10, ge=2, le=100)
     strategy: Strategy = "uniform"
 
-    rubric_keys = frozenset({"tolerance", "mistakes"})
+    rubric_schema = NumericEntry
 
-    def check(self, setting: Setting) -> None:
-        super().check(setting)
-        self.check_split(self.dataset(setting), self.split)
-        self.check_scores(self.dataset(setting), self.split, probabilities=True)
+    def check(self, context: QuestionContext[NumericEntry]) -> None:
+        super().check(context)
+        self.check_split(self.dataset(context), self.split)
+        self.check_scores(self.dataset(context), self.split, probabilities=True)
 
-    def blanks(self, setting: Setting) -> dict[str, Blank]:
+    def blanks(self, context: QuestionContext[NumericEntry]) -> dict[str, AnswerField]:
         return {
-            "predicted": Blank(values.numbers, ("probpred", "meanpredicted"), ["?"]),
-            "observed": Blank(values.numbers, ("probtrue", "fractionofpositives"), ["?"]),
-            "ece": Blank(values.number, ("expectedcalibrationerror",)),
+            "predicted": AnswerField(values.numbers, ("probpred", "meanpredicted"), ["?"]),
+            "observed": AnswerField(values.numbers, ("probtrue", "fractionofpositives"), ["?"]),
+            "ece": AnswerField(values.number, ("expectedcalibrationerror",)),
         }
 
-    def instructions(self, setting: Setting) -> list[str]:
+    def instructions(self, context: QuestionContext[NumericEntry]) -> list[str]:
         return [
-            f"Put {rows_of(self.dataset(setting), self.split)} into bins as `calibration_curve(n_bins={self.bins}, "
+            f"Put {rows_of(self.dataset(context), self.split)} into bins as `calibration_curve(n_bins={self.bins}, "
             f'strategy="{self.strategy}")` does, and leave out any empty bin. Give the lists `predicted` '
             f"({_COLUMNS['predicted']}) and `observed` ({_COLUMNS['observed']}), and `ece`: {_ECE}."
         ]
 
-    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
-        data = self.dataset(setting)
+    def mark(
+        self, given: Given, context: QuestionContext[NumericEntry], scores: StudentScores, earlier: Earlier
+    ) -> Outcome:
+        data = self.dataset(context)
         split = data.split(self.split)
-        sweep = work.sweep(data, split, self.score)
+        sweep = scores.sweep(data, split, self.score)
         if sweep is None:
-            return Outcome({name: self.lacking(data, split, work) for name in (*_COLUMNS, "ece")})
+            return Outcome({name: self.lacking(data, split, scores) for name in (*_COLUMNS, "ece")})
         # A score on the edge of two bins may go to either, as long as all go the same way.
         tables = sweep.once(
             self, lambda: [reliability(sweep, self.bins, self.strategy, upper_bin=up) for up in (False, True)]
         )
         attempts = [
-            self._judge(given, table, sweep, setting) for table in (tables[:1] if tables[0] == tables[1] else tables)
+            self._judge(given, table, sweep, context) for table in (tables[:1] if tables[0] == tables[1] else tables)
         ]
         outcome = Outcome(max(attempts, key=lambda v: sum(x.status == "correct" or x.credit for x in v.values())))
         for verdict in outcome.verdicts.values():
             verdict.secret = "sealed" if split in data.sealed else None
-        if work.with_figures:
+        if scores.with_figures:
             outcome.charts = (charts.reliability_diagram(tables[0], split, sealed=split in data.sealed),)
         return outcome
 
-    def _judge(self, given: Given, table: Reliability, sweep: Sweep, setting: Setting) -> dict[str, Verdict]:
-        tolerance = setting.tolerance
+    def _judge(
+        self, given: Given, table: Reliability, sweep: Sweep, context: QuestionContext[NumericEntry]
+    ) -> dict[str, Verdict]:
+        tolerance = context.tolerance
         verdicts = {name: _judge_column(name, given, table, tolerance) for name in _COLUMNS}
         verdict = verdicts["ece"] = Verdict("incorrect", table.ece, unexplained(_ECE))
         if "ece" not in given:
@@ -101,6 +117,16 @@ class CalibrationQuestion(ScoresQuestion):
         elif is_worked and own.ece and tolerance.agrees(given["ece"], own.ece):
             verdict.status, verdict.message = "carried", "Follows from your table."
         else:
-            slip = Slip({"ece": given["ece"]}, {"ece": table.ece}, binning=Binning(sweep, self.bins, self.strategy))
-            tell(verdicts, slip, tolerance, self.dataset(setting).words)
+            answer = WrongAnswer(
+                {"ece": given["ece"]}, {"ece": table.ece}, binning=Binning(sweep, self.bins, self.strategy)
+            )
+            tell(verdicts, answer, tolerance, self.dataset(context).words)
         return verdicts
+
+    def solve(self, context: QuestionContext[NumericEntry], student: ModelStudent) -> Any:
+        from grader.tasks.binary import by_scikit_learn  # Only `verify` pays for loading scikit-learn.
+
+        labels, scores = student.labels_and_scores(self.data, self.split, self.score)
+        if labels is None or np.isnan(scores).any():
+            return UNANSWERED
+        return by_scikit_learn.reliability_table(labels, scores, self.bins, self.strategy)

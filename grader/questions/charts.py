@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from grader.metrics.reliability import Reliability
-from grader.metrics.rules import BaseRule
-from grader.metrics.sweep import Sweep
-from grader.model.data import WHOLE, Floats, Ints
-from grader.model.figures import Chart, Series
+from grader.records.data import WHOLE, Floats, Ints
+from grader.records.figures import Chart, Series
+from grader.tasks.binary.reliability import Reliability
+from grader.tasks.binary.rules import BaseRule
+from grader.tasks.binary.sweep import Sweep
 
 _POINTS = 200
 

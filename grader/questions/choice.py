@@ -1,15 +1,24 @@
 """`choice`: one option, several, or an option for each of several claims."""
 
 from collections.abc import Collection
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from grader.model.text import listed, suggestion
-from grader.questions.base import Given, Outcome, Question, Setting, Verdict, Work
-from grader.questions.marking import Marking
-from grader.reading.answers import Blank
+from grader.questions.base import (
+    Earlier,
+    Given,
+    Outcome,
+    Question,
+    QuestionContext,
+    Verdict,
+)
+from grader.questions.rubric_entry import OptionsEntry
+from grader.questions.scores import StudentScores
+from grader.questions.second_opinion import ModelStudent
+from grader.reading.answers import AnswerField
 from grader.reading.values import Options
+from grader.records.text import listed, suggestion
 
 
 def _check_known(names: Collection[str], options: Collection[str], where: str) -> None:
@@ -18,25 +27,30 @@ def _check_known(names: Collection[str], options: Collection[str], where: str) -
             raise ValueError(f'{where} has "{name}", which is not an option. {suggestion(name, list(options))}')
 
 
-def check_options(marking: Marking, options: Collection[str]) -> None:
+def check_options(rubric_entry: OptionsEntry, options: Collection[str]) -> None:
     """Check the key and feedback of a pick of one. A key may list several options, any of which is right."""
-    if not marking.key or not isinstance(marking.key, str | list):
+    if not rubric_entry.key or not isinstance(rubric_entry.key, str | list):
         raise ValueError(f'needs a key, such as key = "{next(iter(options))}"')
-    keys = [marking.key] if isinstance(marking.key, str) else list(map(str, marking.key))
+    keys = [rubric_entry.key] if isinstance(rubric_entry.key, str) else list(map(str, rubric_entry.key))
     _check_known(keys, options, "key")
-    _check_known(marking.feedback, options, "feedback")
+    _check_known(rubric_entry.feedback, options, "feedback")
     if set(keys) == set(options):
         raise ValueError("the key holds every option, so no answer could be wrong")
 
 
-def judge_one(picked: str | None, key: object, setting: Setting) -> Verdict:
-    if setting.released:
+def judge_one(picked: str | None, key: object, context: QuestionContext[Any]) -> Verdict:
+    if context.released:
         return Verdict("withheld", secret="key")
     keys = key if isinstance(key, list) else [str(key)]
     if picked in keys:
         return Verdict("correct", picked, secret="key")
-    message = setting.marking.feedback.get(picked or "", "Another option fits better.")
+    message = context.rubric_entry.feedback.get(picked or "", "Another option fits better.")
     return Verdict("incorrect", listed(keys, "or"), message, secret="key")
+
+
+def one_key(rubric_entry: OptionsEntry) -> Any:
+    """Give a right answer to a pick of one, of which the key may list several."""
+    return rubric_entry.key[0] if isinstance(rubric_entry.key, list) else rubric_entry.key
 
 
 class ChoiceQuestion(Question):
@@ -45,7 +59,7 @@ class ChoiceQuestion(Question):
     several: bool = Field(default=False, description="Whether to pick every option that applies.")
     claims: dict[str, str] = Field(default_factory=dict, description="Statements, each to be matched with an option.")
 
-    rubric_keys = frozenset({"key", "feedback"})
+    rubric_schema = OptionsEntry
 
     @model_validator(mode="after")
     def _has_one_form(self) -> "ChoiceQuestion":
@@ -53,22 +67,25 @@ class ChoiceQuestion(Question):
             raise ValueError("give either several = true or claims, not both")
         return self
 
-    def check_marking(self, marking: Marking, setting: Setting) -> None:
+    def check_rubric_entry(self, context: QuestionContext[OptionsEntry]) -> None:
+        rubric_entry = context.rubric_entry
         if not self.claims:
-            check_options(marking, self.options)
-        elif not isinstance(marking.key, dict) or set(marking.key) != set(self.claims):
+            check_options(rubric_entry, self.options)
+        elif not isinstance(rubric_entry.key, dict) or set(rubric_entry.key) != set(self.claims):
             raise ValueError(f"the key must be a table with an option for each of {listed(self.claims)}")
         else:
-            _check_known(marking.key.values(), self.options, "key")
-            _check_known(marking.feedback, self.options, "feedback")
+            _check_known(rubric_entry.key.values(), self.options, "key")
+            _check_known(rubric_entry.feedback, self.options, "feedback")
 
-    def blanks(self, setting: Setting) -> dict[str, Blank]:
+    def blanks(self, context: QuestionContext[OptionsEntry]) -> dict[str, AnswerField]:
         options, aliases = Options(self.options), ("answer", "choices", "option", "options", "value")
         if self.claims:
-            return dict.fromkeys(self.claims, Blank(options.one))
-        return {"choice": Blank(options.many, aliases, ["?"]) if self.several else Blank(options.one, aliases)}
+            return dict.fromkeys(self.claims, AnswerField(options.one))
+        return {
+            "choice": AnswerField(options.many, aliases, ["?"]) if self.several else AnswerField(options.one, aliases)
+        }
 
-    def instructions(self, setting: Setting) -> list[str]:
+    def instructions(self, context: QuestionContext[OptionsEntry]) -> list[str]:
         options, claims = (
             "\n".join(f"- `{name}`: {text}" for name, text in items.items()) for items in (self.options, self.claims)
         )
@@ -81,23 +98,31 @@ class ChoiceQuestion(Question):
             ]
         return ["Give the name of one option.", options]
 
-    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
-        key = setting.marking.key
+    def mark(
+        self, given: Given, context: QuestionContext[OptionsEntry], scores: StudentScores, earlier: Earlier
+    ) -> Outcome:
+        key = context.rubric_entry.key
         if self.claims:
             keys = key if isinstance(key, dict) else {}
-            return Outcome({claim: judge_one(given.get(claim), keys.get(claim), setting) for claim in self.claims})
-        if not self.several or setting.released:
-            return Outcome({"choice": judge_one(given.get("choice"), key, setting)})
+            return Outcome({claim: judge_one(given.get(claim), keys.get(claim), context) for claim in self.claims})
+        if not self.several or context.released:
+            return Outcome({"choice": judge_one(given.get("choice"), key, context)})
         right = set(map(str, key)) if isinstance(key, list) else {str(key)}
-        return Outcome({"choice": self._judge_several(set(given.get("choice", ())), right, setting.marking)})
+        return Outcome({"choice": self._judge_several(set(given.get("choice", ())), right, context.rubric_entry)})
 
-    def _judge_several(self, picked: set[str], right: set[str], marking: Marking) -> Verdict:
+    def _judge_several(self, picked: set[str], right: set[str], rubric_entry: OptionsEntry) -> Verdict:
         extra = sorted(picked - right)
         credit = len(picked & right) / len(right) - len(extra) / (len(self.options) - len(right))
-        hints = [marking.feedback.get(option, f'"{option}" does not apply.') for option in extra]
+        hints = [rubric_entry.feedback.get(option, f'"{option}" does not apply.') for option in extra]
         hints += ["Something that applies is left out."] if right - picked else []
         status: Literal["correct", "partial", "incorrect"] = "partial" if credit > 1e-9 else "incorrect"
         expected: list[float | str] = [*sorted(right)]
         return Verdict(
             "correct" if picked == right else status, expected, " ".join(hints), credit=max(credit, 0), secret="key"
         )
+
+    def solve(self, context: QuestionContext[OptionsEntry], student: ModelStudent) -> Any:
+        return context.rubric_entry.key if self.several else one_key(context.rubric_entry)
+
+    def keyed_content(self, rubric_entry: OptionsEntry) -> object:
+        return self.options, rubric_entry.key

@@ -2,10 +2,10 @@
 
 from pydantic import BeforeValidator
 
-from grader.metrics.definitions import METRICS
 from grader.reading.names import Names
+from grader.tasks.registry import TASKS
 
-METRIC_NAMES = Names({name: metric.aliases.split() for name, metric in METRICS.items()})
+METRIC_NAMES = Names({name: words for task in TASKS.values() for name, words in task.metric_synonyms().items()})
 CLIPPING = "In log loss, keep each probability at least 2.2e-16 from 0 and 1, as scikit-learn does (or 1e-15, or 1e-7)."
 
 

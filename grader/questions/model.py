@@ -1,20 +1,31 @@
 """`model`: the quality of the student's predictions, as a floor or between a baseline and a reference."""
 
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from grader.metrics.definitions import LOSSES, METRICS, Quality, quality
-from grader.metrics.sweep import Sweep
-from grader.metrics.uncertainty import standard_error
-from grader.model.data import Dataset
-from grader.model.report import Standing
-from grader.model.text import in_full, show
 from grader.questions import charts
-from grader.questions.base import Given, Outcome, ScoresQuestion, Setting, Verdict, Work, rows_of, stored
-from grader.questions.marking import Marking
+from grader.questions.base import (
+    Earlier,
+    Given,
+    Outcome,
+    QuestionContext,
+    ScoresQuestion,
+    Verdict,
+    rows_of,
+    to_json_value,
+)
 from grader.questions.metric_names import AnySynonym
+from grader.questions.rubric_entry import RubricEntry
+from grader.questions.scores import StudentScores
+from grader.records.data import Dataset
+from grader.records.report import FieldResult, Standing, Value
+from grader.records.text import in_full, show
+from grader.tasks.binary.definitions import LOSSES, METRICS, Quality, quality
+from grader.tasks.binary.sweep import Sweep
+from grader.tasks.binary.uncertainty import standard_error
 
 MARGIN = 2
 """Standard errors: a model this near the reference earns everything."""
@@ -30,6 +41,11 @@ class Scale(NamedTuple):
     error: float
 
 
+class ModelEntry(RubricEntry):
+    baseline: float | str | None = Field(default=None, description="A value, or the fixture's column of its scores.")
+    reference: float | str | None = Field(default=None, description="A value, or the fixture's column of its scores.")
+
+
 class ModelQuestion(ScoresQuestion):
     kind: Literal["model"]
     split: str | None = None
@@ -37,7 +53,7 @@ class ModelQuestion(ScoresQuestion):
     at_least: float | None = Field(default=None, description="A pass-or-fail floor.")
     at_most: float | None = Field(default=None, description="A pass-or-fail ceiling, for Brier score and log loss.")
 
-    rubric_keys = frozenset({"baseline", "reference"})
+    rubric_schema = ModelEntry
 
     @property
     def sign(self) -> int:
@@ -47,9 +63,9 @@ class ModelQuestion(ScoresQuestion):
     def bar(self) -> float | None:
         return self.at_most if self.metric in LOSSES else self.at_least
 
-    def check(self, setting: Setting) -> None:
-        super().check(setting)
-        data = self.dataset(setting)
+    def check(self, context: QuestionContext[ModelEntry]) -> None:
+        super().check(context)
+        data = self.dataset(context)
         if not data.predictions or self.score:
             raise ValueError(
                 "a model question is about the student's own scores; "
@@ -67,24 +83,25 @@ class ModelQuestion(ScoresQuestion):
         if self.bar is not None and self.metric != "log_loss" and not -1 <= self.bar <= 1:
             raise ValueError(f"{key} is {in_full(self.bar)}; use a fraction such as {self.bar / 100:g}")
 
-    def check_marking(self, marking: Marking, setting: Setting) -> None:
-        if (self.bar is None) == (marking.reference is None):
+    def check_rubric_entry(self, context: QuestionContext[ModelEntry]) -> None:
+        rubric_entry = context.rubric_entry
+        if (self.bar is None) == (rubric_entry.reference is None):
             raise ValueError(
                 "needs a reference (a value, or a column of scores) unless the question sets a floor, and takes none "
                 "if it does"
             )
         if self.bar is None:
-            scale = self.scale(setting)
+            scale = context.prepared
             if self.sign * (scale.reference - scale.baseline) <= 0:
                 raise ValueError(
                     f"the reference ({show(scale.reference)}) is no better than the baseline ({show(scale.baseline)})"
                 )
 
-    def weights(self, setting: Setting) -> dict[str, float]:
+    def weights(self, context: QuestionContext[ModelEntry]) -> dict[str, float]:
         return {self.metric: 1.0}
 
-    def instructions(self, setting: Setting) -> list[str]:
-        data = self.dataset(setting)
+    def instructions(self, context: QuestionContext[ModelEntry]) -> list[str]:
+        data = self.dataset(context)
         measure = (
             f"There is nothing to write: the grader measures the {METRICS[self.metric].label} of `{data.predictions}` "
             f"on {rows_of(data, self.split)}."
@@ -96,14 +113,14 @@ class ModelQuestion(ScoresQuestion):
             "reference."
         ]
 
-    def scale(self, setting: Setting) -> Scale:
-        data = self.dataset(setting)
-        if ("scale", self.id) not in data.cache:
-            data.cache["scale", self.id] = self._scale(data, setting.marking)
-        scale: Scale = data.cache["scale", self.id]
-        return scale
+    def private_columns(self, rubric_entry: ModelEntry) -> Collection[str]:
+        return [model for model in (rubric_entry.baseline, rubric_entry.reference) if isinstance(model, str)]
 
-    def _scale(self, data: Dataset, marking: Marking) -> Scale:
+    def prepare(self, context: QuestionContext[ModelEntry]) -> Scale | None:
+        has_a_scale = self.bar is None and context.rubric_entry.reference is not None and not context.released
+        return self._scale(self.dataset(context), context.rubric_entry) if has_a_scale else None
+
+    def _scale(self, data: Dataset, rubric_entry: ModelEntry) -> Scale:
         split = data.split(self.split)
         labels, prior = data.labels[split], data.prior(split)
         # Scores that ignore the data, and so show how far luck alone moves the metric.
@@ -128,7 +145,7 @@ class ModelQuestion(ScoresQuestion):
             sweep = Sweep(labels, scores)
             return quality(sweep, self.metric) or 0, standard_error(sweep, self.metric)
 
-        (baseline, luck), (reference, error) = measure(marking.baseline), measure(marking.reference)
+        (baseline, luck), (reference, error) = measure(rubric_entry.baseline), measure(rubric_entry.reference)
         # On a small split the margins would cross. Each then stops short of the middle.
         room = abs(reference - baseline) * 0.45
         nothing, everything = (
@@ -137,15 +154,17 @@ class ModelQuestion(ScoresQuestion):
         )
         return Scale(baseline, reference, nothing, everything, error)
 
-    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
-        data = self.dataset(setting)
+    def mark(
+        self, given: Given, context: QuestionContext[ModelEntry], scores: StudentScores, earlier: Earlier
+    ) -> Outcome:
+        data = self.dataset(context)
         split = data.split(self.split)
-        sweep, sealed = work.sweep(data, split), split in data.sealed
+        sweep, sealed = scores.sweep(data, split), split in data.sealed
         if sweep is None:
-            return Outcome({self.metric: self.lacking(data, split, work)})
+            return Outcome({self.metric: self.lacking(data, split, scores)})
         value = quality(sweep, self.metric)
         verdict = (
-            self._against_bar(value, self.bar) if self.bar is not None else self._on_scale(value, self.scale(setting))
+            self._against_bar(value, self.bar) if self.bar is not None else self._on_scale(value, context.prepared)
         )
         verdict.secret = "sealed" if sealed else None
         if verdict.status == "incorrect" and (sweep.roc_auc or 0.5) < 0.4:
@@ -156,13 +175,13 @@ class ModelQuestion(ScoresQuestion):
             )
         outcome = Outcome({self.metric: verdict})
         if sealed:
-            error = self.scale(setting).error if self.bar is None else standard_error(sweep, self.metric)
-            outcome.standings = self._standings(data, work, error)
-        if work.with_figures and data.output != "label" and sealed:
+            error = context.prepared.error if self.bar is None else standard_error(sweep, self.metric)
+            outcome.standings = self._standings(data, scores, error)
+        if scores.with_figures and data.output != "label" and sealed:
             outcome.charts = charts.curves(sweep, None, split, sealed=True)
         return outcome
 
-    def _standings(self, data: Dataset, work: Work, error: float) -> tuple[Standing, ...]:
+    def _standings(self, data: Dataset, scores: StudentScores, error: float) -> tuple[Standing, ...]:
         rows = len(data.splits[data.split(self.split)])
         return tuple(
             Standing(
@@ -174,7 +193,7 @@ class ModelQuestion(ScoresQuestion):
                 public=split == data.leaderboard,
             )
             for split in (self.split, data.leaderboard)
-            if split and (sweep := work.sweep(data, split)) and (value := quality(sweep, self.metric)) is not None
+            if split and (sweep := scores.sweep(data, split)) and (value := quality(sweep, self.metric)) is not None
         )
 
     def _against_bar(self, value: float | None, bar: float) -> Verdict:
@@ -184,7 +203,7 @@ class ModelQuestion(ScoresQuestion):
             return Verdict("correct", working=working)
         return Verdict(
             "incorrect",
-            stored(bar),
+            to_json_value(bar),
             f"The {label} misses the bar. Fit a model on train, and check that each prediction stays with its id.",
             working,
         )
@@ -209,3 +228,15 @@ class ModelQuestion(ScoresQuestion):
         return Verdict(
             "incorrect", message="No better than the baseline, beyond what luck could give.", working=working
         )
+
+    def explain_shortfall(self, field: FieldResult) -> str:
+        return (
+            f"No stock model earns its full marks. {field.working} "
+            "Lower the bar, or put your own model's scores in a column reference_score."
+        )
+
+    def blind_spots(self, context: QuestionContext[ModelEntry], expected: Mapping[str, Value]) -> Iterator[str]:
+        if self.split not in self.dataset(context).sealed:
+            yield (
+                "Students hold these labels, so copying them passes the floor. Keep its points few, or seal the split."
+            )

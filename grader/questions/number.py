@@ -1,78 +1,89 @@
-"""`formula` and `number`: one number, recomputed from the question's parameters or compared with the rubric's key."""
+"""`number`: one number, compared with the rubric's key."""
 
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
 
-from grader.metrics.formulas import Formula
-from grader.mistakes.mistake import Slip
-from grader.model.text import in_full, listed, show
-from grader.questions.base import PLAIN_WORDS, Given, Outcome, Question, Setting, Verdict, Work, stored
-from grader.questions.marking import Marking
-from grader.questions.telling import tell, unexplained
+from grader.questions.base import (
+    PLAIN_WORDS,
+    Earlier,
+    Given,
+    Outcome,
+    Question,
+    QuestionContext,
+    Verdict,
+    below_tolerance,
+    to_json_value,
+)
+from grader.questions.hints import tell
+from grader.questions.rubric_entry import NumericEntry
+from grader.questions.scores import StudentScores
+from grader.questions.second_opinion import ModelStudent
 from grader.reading import values
-from grader.reading.answers import Blank
+from grader.reading.answers import AnswerField
+from grader.records.report import Value
+from grader.tasks.binary.formulas import Formula
+from grader.tasks.binary.mistakes.mistake import WrongAnswer
+from grader.tasks.tolerance import Tolerance
 
+ONE_NUMBER = {"value": AnswerField(values.number, ("answer", "result", "number", "probability", "threshold"))}
 _NO_CAUSE = "No known mistake gives this number. Check each step."
-_BLANKS = {"value": Blank(values.number, ("answer", "result", "number", "probability", "threshold"))}
 
 
-def _judge(
-    verdict: Verdict, true: float | None, given: Given, setting: Setting, formula: Formula | None = None
-) -> Outcome:
-    verdict.expected = stored(true)
-    if "value" in given and setting.tolerance.agrees(given["value"], true):
+def judge_number(
+    verdict: Verdict, true: float | None, given: Given, tolerance: Tolerance, formula: Formula | None = None
+) -> Verdict:
+    """Turn a verdict of incorrect into correct, or else name the mistake in it."""
+    verdict.expected = to_json_value(true)
+    if "value" in given and tolerance.agrees(given["value"], true):
         verdict.status, verdict.message = "correct", ""
     elif "value" in given:
-        tell({"value": verdict}, Slip(given, {"value": true}, formula=formula), setting.tolerance, PLAIN_WORDS)
-    return Outcome({"value": verdict})
+        tell({"value": verdict}, WrongAnswer(given, {"value": true}, formula=formula), tolerance, PLAIN_WORDS)
+    return verdict
 
 
-class FormulaQuestion(Question):
-    kind: Literal["formula"]
-    formula: Formula
+class NumberEntry(NumericEntry):
+    key: float | str | list[float | str] | None = None
 
-    rubric_keys = frozenset({"tolerance", "mistakes"})
-
-    def blanks(self, setting: Setting) -> dict[str, Blank]:
-        return _BLANKS
-
-    def instructions(self, setting: Setting) -> list[str]:
-        parameters = self.formula.model_dump(exclude={"name"}).items()
-        stated = listed(f"{name.replace('_', ' ')} = {in_full(value)}" for name, value in parameters)
-        return [f"Give one number, for {stated}."]
-
-    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
-        (general, filled), true = self.formula.written(), self.formula.value()
-        verdict = Verdict("incorrect", message=unexplained(general), working=f"{general} = {filled} = {show(true)}.")
-        return _judge(verdict, true, given, setting, self.formula)
+    @property
+    def keys(self) -> list[Any]:
+        return self.key if isinstance(self.key, list) else [self.key]
 
 
 class NumberQuestion(Question):
     kind: Literal["number"]
 
-    rubric_keys = frozenset({"tolerance", "mistakes", "key"})
+    rubric_schema = NumberEntry
 
-    def check_marking(self, marking: Marking, setting: Setting) -> None:
-        keys = marking.key if isinstance(marking.key, list) else [marking.key]
+    def check_rubric_entry(self, context: QuestionContext[NumberEntry]) -> None:
+        keys = context.rubric_entry.keys
         if not keys or not all(isinstance(key, float) or key == "undefined" for key in keys):
             raise ValueError('needs a key that is a number, such as 0.25, or "undefined", or a list of right ones')
 
-    def blanks(self, setting: Setting) -> dict[str, Blank]:
-        return _BLANKS
+    def blanks(self, context: QuestionContext[NumberEntry]) -> dict[str, AnswerField]:
+        return ONE_NUMBER
 
-    def instructions(self, setting: Setting) -> list[str]:
+    def instructions(self, context: QuestionContext[NumberEntry]) -> list[str]:
         return ["Give one number."]
 
-    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
-        if setting.released:
+    def mark(
+        self, given: Given, context: QuestionContext[NumberEntry], scores: StudentScores, earlier: Earlier
+    ) -> Outcome:
+        if context.released:
             return Outcome({"value": Verdict("withheld", secret="key")})
-        listed_keys = setting.marking.key if isinstance(setting.marking.key, list) else [setting.marking.key]
-        keys = [key if isinstance(key, float) else None for key in listed_keys]
-        outcomes = [_judge(Verdict("incorrect", message=_NO_CAUSE, secret="key"), key, given, setting) for key in keys]
+        keys = [key if isinstance(key, float) else None for key in context.rubric_entry.keys]
+        verdicts = [
+            judge_number(Verdict("incorrect", message=_NO_CAUSE, secret="key"), key, given, context.tolerance)
+            for key in keys
+        ]
         # The key that the answer meets, or else the one that a known mistake leads from.
-        return max(
-            outcomes,
-            key=lambda outcome: (
-                outcome.verdicts["value"].status == "correct",
-                bool(outcome.verdicts["value"].diagnoses),
-            ),
-        )
+        best = max(verdicts, key=lambda verdict: (verdict.status == "correct", bool(verdict.diagnoses)))
+        return Outcome({"value": best})
+
+    def solve(self, context: QuestionContext[NumberEntry], student: ModelStudent) -> Any:
+        return context.rubric_entry.keys[0]
+
+    def blind_spots(self, context: QuestionContext[NumberEntry], expected: Mapping[str, Value]) -> Iterator[str]:
+        return below_tolerance(expected, context.tolerance)
+
+    def keyed_content(self, rubric_entry: NumberEntry) -> object:
+        return self.prompt, rubric_entry.key

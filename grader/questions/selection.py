@@ -1,26 +1,35 @@
 """`selection`: a comparison of candidate models, recomputed from their out-of-fold predictions."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Literal
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from grader.metrics.definitions import LOSSES, METRICS
-from grader.metrics.sweep import USUAL_CLIPS, Sweep
-from grader.mistakes.catalogue import CATALOGUE
-from grader.mistakes.mistake import Slip
-from grader.model.data import FOR_CHOOSING, Dataset, Floats, Ints
-from grader.model.text import listed, show
-from grader.questions.base import DataQuestion, Given, Outcome, Setting, Verdict, Work, unmarkable
+from grader.questions.base import (
+    DataQuestion,
+    Earlier,
+    Given,
+    Outcome,
+    QuestionContext,
+    Verdict,
+    unmarkable,
+)
+from grader.questions.hints import tell, unexplained
 from grader.questions.metric_names import CLIPPING, AnySynonym
-from grader.questions.telling import tell, unexplained
+from grader.questions.rubric_entry import NumericEntry
+from grader.questions.scores import StudentScores
+from grader.questions.second_opinion import Fit, ModelStudent, Rows
 from grader.reading import values
-from grader.reading.answers import Blank
+from grader.reading.answers import AnswerField
 from grader.reading.names import name_key, number_named
-
-if TYPE_CHECKING:
-    from grader.reading.predictions import Request
+from grader.records.data import FOR_CHOOSING, Dataset, Floats, Ints, PredictionsFile
+from grader.records.report import Value
+from grader.records.text import listed, show
+from grader.tasks.binary.definitions import LOSSES, METRICS
+from grader.tasks.binary.mistakes.catalogue import CATALOGUE
+from grader.tasks.binary.mistakes.mistake import WrongAnswer
+from grader.tasks.binary.sweep import USUAL_CLIPS, Sweep
 
 Criterion = Literal["roc_auc", "average_precision", "brier", "log_loss"]
 Name = Annotated[str, Field(pattern=r"^-?\w[\w.=\-]*$", coerce_numbers_to_str=True)]
@@ -34,6 +43,16 @@ def _fold_scores(folds: list[Sweep], criterion: str) -> list[Floats]:
     return scores
 
 
+def _folds_by_hand(table: Rows, *, time_ordered: bool) -> list[tuple[Ints, Ints]]:
+    """Give the rows of each fold that is scored, and the rows to fit on for it."""
+    may_use = np.isin(table.splits, list(FOR_CHOOSING)) & ~np.isnan(table.labels)
+    of_row = np.where(may_use, table.folds, np.nan)
+    numbers = np.unique(of_row[~np.isnan(of_row)])
+    if time_ordered:
+        return [((of_row == number).nonzero()[0], (of_row < number).nonzero()[0]) for number in numbers[1:]]
+    return [((of_row == number).nonzero()[0], (np.abs(of_row - number) > 0).nonzero()[0]) for number in numbers]
+
+
 class SelectionQuestion(DataQuestion):
     kind: Literal["selection"]
     candidates: tuple[Name, ...] = Field(min_length=2)
@@ -43,7 +62,7 @@ class SelectionQuestion(DataQuestion):
     predictions: str = Field(default="folds.csv", pattern=r"^\w[\w.\-]*\.csv$")
     time_ordered: bool = Field(default=False, description="Each fold is predicted from earlier ones, so not the first.")
 
-    rubric_keys = frozenset({"tolerance", "mistakes"})
+    rubric_schema = NumericEntry
 
     @property
     def criteria(self) -> tuple[Criterion, ...]:
@@ -57,20 +76,22 @@ class SelectionQuestion(DataQuestion):
 
     def folds(self, data: Dataset) -> dict[int, Ints]:
         """Give the fixture's rows in each fold that is scored."""
-        if ("folds", self.time_ordered) not in data.cache and data.folds is not None and self.splits(data):
-            rows = np.sort(np.concatenate([data.splits[split] for split in self.splits(data)]))
-            of_row = data.folds[rows]
-            numbers = sorted(set(of_row[np.isfinite(of_row)].tolist()))
-            if any(number != int(number) for number in numbers):
-                raise ValueError("the folds must be numbered with whole numbers")
-            scored = numbers[1:] if self.time_ordered else numbers
-            data.cache["folds", self.time_ordered] = {int(number): rows[of_row == number] for number in scored}
-        folds: dict[int, Ints] = data.cache.get(("folds", self.time_ordered), {})
-        return folds
+        if data.folds is None or not self.splits(data):
+            return {}
+        rows = np.sort(np.concatenate([data.splits[split] for split in self.splits(data)]))
+        of_row = data.folds[rows]
+        numbers = sorted(set(of_row[np.isfinite(of_row)].tolist()))
+        if any(number != int(number) for number in numbers):
+            raise ValueError("the folds must be numbered with whole numbers")
+        scored = numbers[1:] if self.time_ordered else numbers
+        return {int(number): rows[of_row == number] for number in scored}
 
-    def check(self, setting: Setting) -> None:
-        super().check(setting)
-        data = self.dataset(setting)
+    def prepare(self, context: QuestionContext[NumericEntry]) -> dict[int, Ints]:
+        return self.folds(self.dataset(context))
+
+    def check(self, context: QuestionContext[NumericEntry]) -> None:
+        super().check(context)
+        data = self.dataset(context)
         if len(self.folds(data)) < 2:
             raise ValueError('the data needs training rows with a column "fold" that gives two or more folds to score')
         if data.ids is None:
@@ -83,39 +104,42 @@ class SelectionQuestion(DataQuestion):
             if len(set(data.open_labels[rows].tolist())) < 2:
                 raise ValueError(f"fold {number} holds only one class")
 
-    def blanks(self, setting: Setting) -> dict[str, Blank]:
+    def blanks(self, context: QuestionContext[NumericEntry]) -> dict[str, AnswerField]:
         blanks = {}
         if len(self.criteria) > 1:
             labels: dict[str, str] = {name: METRICS[name].label for name in self.criteria}
             synonyms = {name: METRICS[name].aliases.split() for name in labels}
-            blanks["criterion"] = Blank(values.Options(labels, synonyms).one)
+            blanks["criterion"] = AnswerField(values.Options(labels, synonyms).one)
         for name in self.candidates:
             # f"{C}_mean" spells a number as Python does.
             number = number_named(name)
             spellings = [name] if number is None else [name, repr(float(number)), f"{float(number):g}"]
-            blanks[f"{name}_mean"] = Blank(values.number, tuple(f"{each}_mean" for each in spellings))
-            blanks[f"{name}_spread"] = Blank(
+            blanks[f"{name}_mean"] = AnswerField(values.number, tuple(f"{each}_mean" for each in spellings))
+            blanks[f"{name}_spread"] = AnswerField(
                 values.number, tuple(f"{each}_{word}" for each in spellings for word in ("spread", "std", "sd"))
             )
-        return {**blanks, "winner": Blank(values.Options({name: name for name in self.candidates}).one, ("best",))}
+        return {
+            **blanks,
+            "winner": AnswerField(values.Options({name: name for name in self.candidates}).one, ("best",)),
+        }
 
-    def weights(self, setting: Setting) -> dict[str, float]:
-        return {name: float(name != "criterion") for name in self.blanks(setting)}
+    def weights(self, context: QuestionContext[NumericEntry]) -> dict[str, float]:
+        return {name: float(name != "criterion") for name in self.blanks(context)}
 
-    def request(self, setting: Setting) -> "Request":
-        from grader.reading.predictions import Request
-
-        data = self.dataset(setting)
+    def predictions_file(self, context: QuestionContext[NumericEntry]) -> PredictionsFile:
+        data = self.dataset(context)
         rows = np.sort(np.concatenate(list(self.folds(data).values())))
         # Cross-validating on the training rows alone is as sound, where they make whole folds.
         training = [np.intersect1d(part, data.splits.get("train", part[:0])) for part in self.folds(data).values()]
         classes = [len(set(data.open_labels[part].tolist())) for part in training if len(part)]
         is_enough = len(self.splits(data)) > 1 and len(classes) > 1 and min(classes) == 2
-        return Request(self.predictions, data, rows, self.candidates, np.concatenate(training) if is_enough else None)
+        return PredictionsFile(
+            self.predictions, data, rows, self.candidates, np.concatenate(training) if is_enough else None
+        )
 
-    def instructions(self, setting: Setting) -> list[str]:
+    def instructions(self, context: QuestionContext[NumericEntry]) -> list[str]:
         fitted_on = "the earlier folds only" if self.time_ordered else "the other folds"
-        data, measure = self.dataset(setting), f"`{self.criteria[0]}`"
+        data, measure = self.dataset(context), f"`{self.criteria[0]}`"
         divided = listed("training" if split == "train" else split for split in self.splits(data))
         if len(self.criteria) > 1:
             measure = f"the `criterion` that you declare ({listed((f'`{name}`' for name in self.criteria), 'or')})"
@@ -128,15 +152,17 @@ class SelectionQuestion(DataQuestion):
             CLIPPING if "log_loss" in self.criteria else "",
         ]
 
-    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
-        data, columns = self.dataset(setting), work.predictions.get(self.predictions)
+    def mark(
+        self, given: Given, context: QuestionContext[NumericEntry], scores: StudentScores, earlier: Earlier
+    ) -> Outcome:
+        data, columns = self.dataset(context), scores.predictions.get(self.predictions)
         declared = {"criterion": Verdict("correct")} if len(self.criteria) > 1 else {}
-        fields = [name for name in self.blanks(setting) if name not in declared]
+        fields = [name for name in self.blanks(context) if name not in declared]
         if columns is None:
             return Outcome(declared | {name: unmarkable(self.predictions, sealed=False) for name in fields})
         labels = data.open_labels == 1
         is_predicted = ~np.isnan(sum(columns.values()))
-        parts = [rows[is_predicted[rows]] for rows in self.folds(data).values() if is_predicted[rows].any()]
+        parts = [rows[is_predicted[rows]] for rows in context.prepared.values() if is_predicted[rows].any()]
         sweeps = {name: [Sweep(labels[rows], columns[name][rows]) for rows in parts] for name in self.candidates}
         if all(len(sweep.values) <= 2 for folds in sweeps.values() for sweep in folds):
             message = (
@@ -144,13 +170,13 @@ class SelectionQuestion(DataQuestion):
             )
             return Outcome(declared | {name: Verdict("blocked", message=message) for name in fields})
         criteria = [given["criterion"]] if "criterion" in given else self.criteria
-        attempts = [self._judge(given, criterion, sweeps, setting) for criterion in criteria]
+        attempts = [self._judge(given, criterion, sweeps, context) for criterion in criteria]
         return Outcome(declared | max(attempts, key=lambda v: sum(x.status == "correct" for x in v.values())))
 
     def _judge(
-        self, given: Given, criterion: str, sweeps: Mapping[str, list[Sweep]], setting: Setting
+        self, given: Given, criterion: str, sweeps: Mapping[str, list[Sweep]], context: QuestionContext[NumericEntry]
     ) -> dict[str, Verdict]:
-        agrees, label = setting.tolerance.agrees, METRICS[criterion].label
+        agrees, label = context.tolerance.agrees, METRICS[criterion].label
         verdicts, means, wrong = {}, {}, {}
         for name, folds in sweeps.items():
             conventions = _fold_scores(folds, criterion)
@@ -169,8 +195,8 @@ class SelectionQuestion(DataQuestion):
                 if field in given:
                     wrong[field] = rights[0]
         if wrong:
-            words = self.dataset(setting).words
-            tell(verdicts, Slip(given, wrong), setting.tolerance, words)
+            words = self.dataset(context).words
+            tell(verdicts, WrongAnswer(given, wrong), context.tolerance, words)
             for name, folds in sweeps.items():
                 if f"{name}_mean" in wrong and agrees(given[f"{name}_mean"], getattr(Sweep.pooled(*folds), criterion)):
                     verdict = verdicts[f"{name}_mean"]
@@ -185,7 +211,38 @@ class SelectionQuestion(DataQuestion):
         winners, own = best(means), {name: given.get(f"{name}_mean") for name in means}
         if given.get("winner") in winners:
             return Verdict("correct", given["winner"])
-        if None not in own.values() and given.get("winner") in best(own) != list(own):  # type: ignore[arg-type]
+        # Means that are all the same single out no winner, and so earn nothing for one.
+        own_winners = [] if None in own.values() else best(own)  # type: ignore[arg-type]
+        if given.get("winner") in own_winners and len(own_winners) < len(own):
             return Verdict("carried", winners[0], "Follows from your means.")
         direction = "lowest" if criterion in LOSSES else "highest"
         return Verdict("incorrect", winners[0], f"The winner has the {direction} mean {METRICS[criterion].label}.")
+
+    def fill_own_file(self, table: Rows, fit: Fit) -> dict[str, Floats]:
+        """Stand in for the candidates with the prior and with logistic regressions that are shrunk towards it."""
+        prior, logistic = np.full((2, len(table.labels)), np.nan)
+        for scored, fitted_on in _folds_by_hand(table, time_ordered=self.time_ordered):
+            prior[scored] = fit("prior", fitted_on)[scored]
+            logistic[scored] = fit("logistic regression", fitted_on)[scored]
+        shares = np.linspace(0, 1, len(self.candidates))
+        return {name: prior + share * (logistic - prior) for name, share in zip(self.candidates, shares, strict=True)}
+
+    def solve(self, context: QuestionContext[NumericEntry], student: ModelStudent) -> Any:
+        from grader.tasks.binary import by_scikit_learn  # Only `verify` pays for loading scikit-learn.
+
+        table, criterion = student.tables[self.data], self.criteria[0]
+        measure = by_scikit_learn.OF_SCORES[criterion]
+        folds = [rows for rows, _ in _folds_by_hand(table, time_ordered=self.time_ordered)]
+        answer: dict[str, Any] = {"criterion": criterion} if len(self.criteria) > 1 else {}
+        for name, scores in student.own_files[self.id].items():
+            results = [measure(table.labels[rows].astype(int), scores[rows]) for rows in folds]
+            answer |= {f"{name}_mean": np.mean(results), f"{name}_spread": np.std(results)}
+        best = min if criterion in ("brier", "log_loss") else max
+        return answer | {"winner": best(self.candidates, key=lambda name: answer[f"{name}_mean"])}
+
+    def blind_spots(self, context: QuestionContext[NumericEntry], expected: Mapping[str, Value]) -> Iterator[str]:
+        data = self.dataset(context)
+        folds = np.asarray(data.folds)
+        numbered = [split for split, rows in data.splits.items() if np.isfinite(folds[rows]).any()]
+        if unused := [split for split in numbered if split not in self.splits(data)]:
+            yield f"The rows of {listed(unused)} have fold numbers, but they are held out and take no part. Clear them."

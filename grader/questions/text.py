@@ -1,24 +1,44 @@
 """`text`: prose for a marker. It is never scored by keywords."""
 
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from grader.questions.base import Given, Outcome, Question, Setting, Verdict, Work
+from pydantic import Field
+
+from grader.questions.base import Earlier, Given, Outcome, Question, QuestionContext, Verdict
+from grader.questions.rubric_entry import RubricEntry
+from grader.questions.scores import StudentScores
 from grader.reading import values
-from grader.reading.answers import Blank
+from grader.reading.answers import AnswerField
+from grader.records.report import Value
+
+
+class TextEntry(RubricEntry):
+    guide: str = Field(default="", description="For the marker of a written answer.")
+
+    def marker_guide(self) -> str:
+        return self.guide.strip()
 
 
 class TextQuestion(Question):
     kind: Literal["text"]
 
-    rubric_keys = frozenset({"guide"})
+    rubric_schema = TextEntry
+    is_marked_by_person = True
 
-    def blanks(self, setting: Setting) -> dict[str, Blank]:
-        return {"text": Blank(values.prose, ("answer", "explanation", "value"), is_prose=True)}
+    def blanks(self, context: QuestionContext[TextEntry]) -> dict[str, AnswerField]:
+        return {"text": AnswerField(values.prose, ("answer", "explanation", "value"), is_prose=True)}
 
-    def instructions(self, setting: Setting) -> list[str]:
+    def instructions(self, context: QuestionContext[TextEntry]) -> list[str]:
         return [f"A marker reads this. Write it in `answers.json`, or in `answers.md` under `## {self.id}`."]
 
-    def mark(self, given: Given, setting: Setting, work: Work) -> Outcome:
-        if not setting.marking.points:
+    def mark(
+        self, given: Given, context: QuestionContext[TextEntry], scores: StudentScores, earlier: Earlier
+    ) -> Outcome:
+        if not context.rubric_entry.points:
             return Outcome({"text": Verdict("correct", message="This carries no points, so nobody marks it.")})
         return Outcome({"text": Verdict("pending")})
+
+    def blind_spots(self, context: QuestionContext[TextEntry], expected: Mapping[str, Value]) -> Iterator[str]:
+        if not context.rubric_entry.guide:
+            yield "There is no guide for the markers."

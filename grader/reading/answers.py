@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import Field
 
-from grader.model.errors import UnreadableError
-from grader.model.report import Finding
-from grader.model.schema import Schema
-from grader.model.text import excerpt, fold, printable, suggestion
 from grader.reading.json_text import Pairs, parse_json
 from grader.reading.names import Names, name_key, wording_key
+from grader.records.errors import UnreadableError
+from grader.records.report import Finding
+from grader.records.schema import Schema
+from grader.records.text import excerpt, normalise, printable, suggestion
 
 _MOST_FINDINGS = 20
 _MOST_REPEATS = 100
@@ -30,7 +30,7 @@ class AnswersFile(Schema):
 
 
 @dataclass(frozen=True)
-class Blank:
+class AnswerField:
     """One field to be filled in."""
 
     parse: Callable[[Any], Any]
@@ -48,10 +48,12 @@ def _respellings(name: str) -> list[str]:
     return [re.sub(r"(?<=\d)[._-](?=\d)", gap, form) for form in (name, bare) for gap in "._-"]
 
 
-class Form:
+class AnswerForm:
     """The blanks of a whole assignment, by question."""
 
-    def __init__(self, blanks: Mapping[str, Mapping[str, Blank]], titles: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, blanks: Mapping[str, Mapping[str, AnswerField]], titles: Mapping[str, str] | None = None
+    ) -> None:
         self.blanks = {question: fields for question, fields in blanks.items() if fields}
         self.titles = Names(
             {question: (title, wording_key(title)) for question, title in (titles or {}).items() if title}
@@ -104,7 +106,7 @@ class Answers:
             self.note("unknown-key", message, suggestion(key, among.names), file)
         return name
 
-    def put(self, question: str, name: str, raw: Any, blank: Blank, file: str) -> None:
+    def put(self, question: str, name: str, raw: Any, blank: AnswerField, file: str) -> None:
         if blank.is_left_empty(raw) or (question, name) in self.unreadable:
             return
         values = self.values.setdefault(question, {})
@@ -158,7 +160,7 @@ def open_answers(text: str) -> tuple[AnswersFile, list[tuple[str, Any]], bool]:
         value = _one_record(value)
         if name_key(key) == "answers" and isinstance(value, Pairs):
             pairs += [(question, _one_record(answer)) for question, answer in value]
-        elif fold(key) not in _ABOUT:
+        elif normalise(key) not in _ABOUT:
             pairs.append((key, value))
     about = AnswersFile(student=_about(root, "student"), variant=_about(root, "variant"), answers={})
     return about, pairs, was_tidied
@@ -177,7 +179,7 @@ def is_template(text: str) -> bool:
     return all(is_unanswered(answer) for _, answer in pairs)
 
 
-def names_a_question(text: str, form: Form) -> bool:
+def names_a_question(text: str, form: AnswerForm) -> bool:
     """Tell answers from other JSON. Text that cannot be parsed needs a question's id in quotes."""
     try:
         about, pairs, _ = open_answers(text)
@@ -186,7 +188,7 @@ def names_a_question(text: str, form: Form) -> bool:
     return bool(about.variant) or any(form.questions.closest(key) for key, _ in pairs)
 
 
-def _fields(question: str, answer: Pairs, form: Form, answers: Answers, file: str) -> Iterator[tuple[str, Any]]:
+def _fields(question: str, answer: Pairs, form: AnswerForm, answers: Answers, file: str) -> Iterator[tuple[str, Any]]:
     """Name each value. A synonym gives way to the field's own name, but a marker sees all prose."""
     names, blanks = form.fields[question], form.blanks[question]
     own_names = {name_key(key) for key, raw in answer if not is_unanswered(raw)}
@@ -202,7 +204,7 @@ def _fields(question: str, answer: Pairs, form: Form, answers: Answers, file: st
             yield name, raw
 
 
-def read_json(text: str, form: Form, answers: Answers, file: str) -> None:
+def read_json(text: str, form: AnswerForm, answers: Answers, file: str) -> None:
     about, pairs, was_tidied = open_answers(text)
     answers.student, answers.variant = about.student, about.variant
     if was_tidied:

@@ -9,16 +9,13 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from zipfile import ZipFile, ZipInfo
 
-from grader.model.errors import UnreadableError, UsageError
-from grader.model.report import Finding
-from grader.model.submission import File, Submission
-from grader.model.text import printable
 from grader.reading import formats, limits
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile, ZipInfo
+from grader.records.errors import UnreadableError, UsageError
+from grader.records.report import Finding
+from grader.records.submission import File, Submission
+from grader.records.text import printable
 
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "node_modules", "site-packages"}
 _CHUNK = 4 * limits.MB
@@ -89,10 +86,8 @@ def unzipping() -> Iterator[None]:
         raise UnreadableError("bad-archive", "This zip is damaged or cut off, or is not a zip.", hint) from error
 
 
-def open_zip(data: bytes) -> "ZipFile":
+def open_zip(data: bytes) -> ZipFile:
     """Open a zip that a student made, within the limits."""
-    from zipfile import ZipFile
-
     # Counted before the directory is parsed, which takes seconds when there are a million entries.
     limits.enforce(data.count(b"PK\x01\x02"), limits.ARCHIVE_ENTRIES, "files")
     if known := formats.by_content(data):
@@ -102,13 +97,11 @@ def open_zip(data: bytes) -> "ZipFile":
 
 
 @lru_cache(maxsize=2)
-def _download(path: str, _version: tuple[int, ...]) -> "ZipFile":
-    from zipfile import ZipFile
-
+def _download(path: str, _version: tuple[int, ...]) -> ZipFile:
     return ZipFile(path)
 
 
-def _archive(file: File) -> "ZipFile":
+def _archive(file: File) -> ZipFile:
     if file.data is not None:
         return open_zip(file.data)
     # A class's download is opened once in each process. A forked worker must not share its parent's offset.
@@ -138,7 +131,7 @@ def members(file: File) -> list[File]:
     return found
 
 
-def _member_name(entry: "ZipInfo") -> str:
+def _member_name(entry: ZipInfo) -> str:
     name = entry.filename
     if not name.isascii() and not entry.flag_bits & 0x800:
         # macOS writes UTF-8 names without saying so, and `zipfile` then reads them as code page 437.
@@ -183,7 +176,7 @@ def unpack(files: Sequence[File], findings: list[Finding]) -> list[File]:
     return found
 
 
-def _require_plain(entry: "ZipInfo") -> None:
+def _require_plain(entry: ZipInfo) -> None:
     if entry.flag_bits & 1:
         raise UnreadableError("bad-archive", "This zip has a password.", "Make it again without one.")
     if entry.compress_type not in (0, 8):
@@ -198,7 +191,7 @@ def require_readable(file: File) -> None:
             _require_plain(entry)
 
 
-def read_entry(archive: "ZipFile", entry: "ZipInfo") -> bytes:
+def read_entry(archive: ZipFile, entry: ZipInfo) -> bytes:
     """Unpack in pieces, so that an entry cannot swell past its stated size. Only deflate allows that."""
     _require_plain(entry)
     buffer = io.BytesIO()

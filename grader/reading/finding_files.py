@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from grader.model.errors import UnreadableError
-from grader.model.submission import File
-from grader.model.text import excerpt, listed
 from grader.reading.files import base_name, read
 from grader.reading.names import choose, name_key, plain_text
+from grader.records.errors import UnreadableError
+from grader.records.submission import File
+from grader.records.text import excerpt, listed
 
 _TYPES = {"json": "json", "md": "md", "markdown": "md"} | dict.fromkeys(("csv", "tsv", "xlsx", "xls", "ods"), "table")
 _UNTYPED = ("txt", "")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from grader.model.text import excerpt
+from grader.records.text import excerpt
 
 _ZIP = "Make a .zip, or hand in the files themselves."
 _EXPORT = "Save what it holds under the handout's name and in its format."

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.model.errors import UnreadableError
 from grader.reading import limits
+from grader.records.errors import UnreadableError
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 _COMMENT = re.compile(rf"({_STRING})|(?://|#|```)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)

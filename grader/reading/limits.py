@@ -1,6 +1,6 @@
 """The most that the grader will read. Each is far above real use, and is checked before the work is done."""
 
-from grader.model.errors import UnreadableError
+from grader.records.errors import UnreadableError
 
 MB = 1_000_000
 ANSWERS_BYTES = 5 * MB

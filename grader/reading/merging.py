@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.model.errors import UnreadableError
-from grader.reading.answers import Form, is_unanswered, open_answers
+from grader.reading.answers import AnswerForm, is_unanswered, open_answers
 from grader.reading.files import decode, is_guessed
 from grader.reading.json_text import Pairs
 from grader.reading.names import Names
+from grader.records.errors import UnreadableError
 
 
 @dataclass
@@ -37,13 +37,13 @@ class Merged:
             return {key: self.plain(item) for key, item in self.by_name(value, None).items()}
         return [self.plain(item) for item in value] if isinstance(value, list) else value
 
-    def _fields(self, answer: Any, question: str, form: Form) -> dict[str, Any] | None:
+    def _fields(self, answer: Any, question: str, form: AnswerForm) -> dict[str, Any] | None:
         """Give an answer by field, unless it has several fields and names none."""
         if isinstance(answer, Mapping):
             return self.by_name(answer.items(), form.fields[question])
         return {next(iter(form.blanks[question])): answer} if len(form.blanks[question]) == 1 else None
 
-    def lay_over(self, question: str, new: Any, form: Form) -> None:
+    def lay_over(self, question: str, new: Any, form: AnswerForm) -> None:
         if question not in self.answers or question not in form.blanks:
             self.answers[question] = self.answers.get(question, new) if is_unanswered(new) else new
             return
@@ -65,7 +65,7 @@ class Merged:
         self.answers[question] = next(iter(old_fields.values())) if is_bare else old_fields
 
 
-def merge_answers(existing: bytes | None, new: Mapping[str, Any], form: Form) -> Merged:
+def merge_answers(existing: bytes | None, new: Mapping[str, Any], form: AnswerForm) -> Merged:
     merged = Merged()
     try:
         if existing and existing.strip():

@@ -7,8 +7,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import TypeVar
 
-from grader.model.errors import UnreadableError
-from grader.model.text import excerpt, fold, listed
+from grader.records.errors import UnreadableError
+from grader.records.text import excerpt, listed, normalise
 
 T = TypeVar("T")
 
@@ -16,6 +16,8 @@ _DASHES = str.maketrans(dict.fromkeys("−‐‑–—", "-"))
 _WRAPPED = re.compile(r"(?:\((\w[\w .-]*)\)|\[(\w[\w .-]*)\]|([`'\"]|\*\*?)(.+)\3|[“‘](.+)[”’])[.:]?|([^()]*\w)[).:]")
 _PUNCTUATION = re.compile(r"(?<!\d)[#?!:,()\[\]'’&/]|[#?!:,()\[\]'’&/](?!\d)")
 _GAP = re.compile(r"[\s_.-]+")
+# "1,000" is left out: it may be a thousand.
+_WHOLE_NUMBER = re.compile(r"-?(?:[0-9]{1,30}(?:\.0*|,0{1,2}|,0{4,})?|[0-9](?:[.,][0-9]{1,30})?e\+?[0-9]{1,2})")
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[-+]?\d{1,3})?", re.ASCII)
 
 
@@ -39,7 +41,7 @@ def plain_text(text: str) -> str:
         return text.strip().lower()
     marks = {"<super>": "^", "<sub>": "_", "<fraction>": " "}
     marked = (marks.get(unicodedata.decomposition(letter).partition(" ")[0], "") + letter for letter in text)
-    return fold("".join(marked)).translate(_DASHES)
+    return normalise("".join(marked)).translate(_DASHES)
 
 
 def _meaning_of_gap(gap: re.Match[str]) -> str:
@@ -110,3 +112,18 @@ class Names:
 def ambiguous_name(word: str, names: Sequence[str]) -> UnreadableError:
     message = f"{excerpt(word)} could be {listed(map(excerpt, names), 'or', 6)}."
     return UnreadableError("ambiguous-name", message, "Write it exactly as the handout does, in quotes.")
+
+
+def canonical_id(text: str) -> str:
+    """Undo what tools do to an id: 007 becomes 7 in Excel, 7.0 in pandas and 7.000e+00 in numpy."""
+    text = plain_text(text)
+    if not _WHOLE_NUMBER.fullmatch(text):
+        return text
+    number = Decimal(text.replace(",", "."))
+    return str(int(number)) if number == int(number) else text
+
+
+def as_excel_would(text: str) -> str:
+    """Give what is left of an id after Excel, which beyond `canonical_id` keeps 15 digits and makes 6.1 of 06.10."""
+    text = canonical_id(text.removeprefix("'"))
+    return f"{float(text.replace(',', '.')):.15g}" if re.fullmatch(r"\d{1,30}([.,]\d*)?", text) else text

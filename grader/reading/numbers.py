@@ -5,9 +5,9 @@ import re
 from decimal import Decimal
 from typing import Literal
 
-from grader.model.errors import UnreadableError
-from grader.model.text import excerpt
 from grader.reading.names import plain_text
+from grader.records.errors import UnreadableError
+from grader.records.text import excerpt
 
 Comma = Literal["decimal", "thousands", "unknown"]
 

@@ -8,19 +8,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from grader.model.data import Floats
-from grader.model.errors import UnreadableError
-from grader.model.report import Finding
-from grader.model.submission import File, Submission
-from grader.model.text import excerpt, listed, printable
 from grader.reading import formats, limits
-from grader.reading.answers import Answers, Form, is_template, names_a_question, read_json
+from grader.reading.answers import AnswerForm, Answers, is_template, names_a_question, read_json
 from grader.reading.files import ZERO_BYTES, base_name, decode, is_guessed, read, unpack
 from grader.reading.finding_files import Found, SeveralFilesError, WantedFile, find_file
 from grader.reading.written import read_markdown
+from grader.records.data import Floats
+from grader.records.errors import UnreadableError
+from grader.records.report import Finding
+from grader.records.submission import File, Submission
+from grader.records.text import excerpt, listed, printable
 
 if TYPE_CHECKING:
-    from grader.reading.predictions import Request
+    from grader.reading.predictions import PredictionsReader
 
 ANSWERS, WRITTEN = "answers.json", "answers.md"
 _FROM_THE_RELEASE = re.compile(r"(^|/)(handout\.(md|html)|requirements\.txt)$|\.(whl|toml)$")
@@ -56,7 +56,7 @@ class _Reader:
     def __init__(
         self,
         submission: Submission,
-        form: Form,
+        form: AnswerForm,
         names: list[str],
         supplied: Collection[str],
         instead: Mapping[str, File],
@@ -103,7 +103,7 @@ class _Reader:
             self.accounted_for -= set() if is_junk else {str(name)}
         return True
 
-    def _use_answers(self, parse: Callable[[str, Form, Answers, str], None], content: bytes, name: str) -> None:
+    def _use_answers(self, parse: Callable[[str, AnswerForm, Answers, str], None], content: bytes, name: str) -> None:
         text, encoding = decode(content)
         if is_guessed(encoding):
             message = "This is not UTF-8, so its letters were taken to be Western European. Others will be garbled."
@@ -124,18 +124,15 @@ class _Reader:
         self.work.findings += self.work.answers.findings
         return has_json or (has_markdown and len(self.form.written) == len(self.form.blanks))
 
-    def take_predictions(self, request: "Request") -> bool:
-        from grader.reading import predictions  # Loads pyarrow, which answers alone do not need.
-
+    def take_predictions(self, reader: "PredictionsReader") -> bool:
         def use(content: bytes, name: str) -> None:
-            if (columns := predictions.read_predictions(content, request, name, self.work.findings)) is not None:
-                self.work.predictions[request.file] = columns
+            if (columns := reader.read(content, name, self.work.findings)) is not None:
+                self.work.predictions[reader.wanted.file] = columns
                 self.work.anything_read = True
-            elif not predictions.is_template(content, request):
+            elif not reader.is_template(content):
                 self.accounted_for.discard(name)
 
-        is_blank, fits = (partial(test, request=request) for test in (predictions.is_template, predictions.fits))
-        return self.take(WantedFile(request.file, limits.TABLE_BYTES, is_blank, fits), use)
+        return self.take(WantedFile(reader.wanted.file, limits.TABLE_BYTES, reader.is_template, reader.fits), use)
 
     def unread(self) -> list[File]:
         """List the files that hold something, and are neither read nor part of what students were given."""
@@ -159,8 +156,8 @@ class _Reader:
 
 def read_submission(
     submission: Submission,
-    form: Form,
-    requests: Sequence["Request"],
+    form: AnswerForm,
+    readers: Sequence["PredictionsReader"],
     supplied: Collection[str],
     instead: Mapping[str, File] | None = None,
 ) -> HandedIn:
@@ -168,11 +165,11 @@ def read_submission(
 
     `instead` names the files to read in place of those that the order of preference gives.
     """
-    reader = _Reader(submission, form, [ANSWERS, *(request.file for request in requests)], supplied, instead or {})
+    reader = _Reader(submission, form, [ANSWERS, *(each.wanted.file for each in readers)], supplied, instead or {})
     # Where there is nothing to fill in, answers.json may still say whose variant this is.
-    reads_answers = form.blanks or not requests or any(base_name(file.name) == ANSWERS for file in reader.files)
+    reads_answers = form.blanks or not readers or any(base_name(file.name) == ANSWERS for file in reader.files)
     absent = [ANSWERS] if reads_answers and not reader.take_answers() else []
-    absent += [request.file for request in requests if not reader.take_predictions(request)]
+    absent += [each.wanted.file for each in readers if not reader.take_predictions(each)]
     if absent:
         reader.report_absent(absent)
     reader.work.unread = reader.unread()

@@ -14,15 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from grader.model.data import Bools, Floats, Ints
-from grader.model.errors import UnreadableError
-from grader.model.text import counted, csv_text, excerpt, listed
 from grader.reading import formats, limits
 from grader.reading.files import decode
 from grader.reading.layout import Layout, find_layout, split_rows
 from grader.reading.names import choose, name_key, wording_key
 from grader.reading.numbers import GROUPED, Comma, parse_number
 from grader.reading.workbook import workbook_text
+from grader.records.data import Bools, Floats, Ints
+from grader.records.errors import UnreadableError
+from grader.records.text import counted, csv_text, excerpt, listed
 
 _SEPARATOR_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _COMMA_NUMBER = re.compile(r"\s*[-+]?(?:\d{1,3}(?:\.\d{3})+(?:,\d+)?|\d*,?\d+)(?:[eE][-+]?\d+)?\s*")
@@ -40,8 +40,7 @@ def arrow_indices(rows: Ints) -> Any:
 
 def filled(column: Any) -> Bools:
     """Tell which cells of a text column are not empty."""
-    offsets = np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, column.offset * 4)
-    return np.not_equal(offsets[1:], offsets[:-1])
+    return np.from_dlpack(pc.binary_length(column)) > 0
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from grader.model.errors import UnreadableError
-from grader.model.text import as_written, excerpt, fold, in_full, listed, printable
 from grader.reading.names import Names, ambiguous_name, choose, number_named, plain_text
 from grader.reading.numbers import Comma, parse_number
+from grader.records.errors import UnreadableError
+from grader.records.text import as_written, excerpt, in_full, listed, normalise, printable
 
 _LONGEST_LIST = 1000
 
@@ -91,7 +91,7 @@ class Options:
     def many(self, raw: Any) -> list[str]:
         items = raw if type(raw) is list else [raw]
         if isinstance(raw, str) and raw.strip() not in self._options:
-            parts = [part for part in re.split(r"[\s,;]+", raw[:500]) if part and fold(part) != "and"]
+            parts = [part for part in re.split(r"[\s,;]+", raw[:500]) if part and normalise(part) != "and"]
             # "a b" is two options where there are such, even if another is called "ab".
             if not any(self._ranks(raw)) or all(any(self._ranks(part)) for part in parts):
                 items = parts

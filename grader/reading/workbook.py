@@ -4,11 +4,11 @@ import io
 import re
 from collections.abc import Collection, Sequence
 
-from grader.model.errors import UnreadableError
-from grader.model.text import csv_text, listed
 from grader.reading import limits
 from grader.reading.files import open_zip, read_entry
 from grader.reading.names import choose, name_key
+from grader.records.errors import UnreadableError
+from grader.records.text import csv_text, listed
 
 _REFERENCE = re.compile(rb"""\br\s*=\s*["']\$?([A-Za-z]+)\$?([0-9]+)""")
 _ODS_TAG = re.compile(rb"<table:(table-row|table-cell|covered-table-cell|table)(?=[\s/>])([^<]*)")
@@ -59,7 +59,7 @@ def _cell(value: object) -> object:
 
 def workbook_text(data: bytes, known: Collection[str]) -> tuple[str, str]:
     """Give the sheet whose top rows have most of the `known` names, as CSV, and its name."""
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook  # Loads the workbook reader, which many runs do not need.
 
     _check_size(data)
     try:

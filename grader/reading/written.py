@@ -7,11 +7,11 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from grader.model.errors import UnreadableError
-from grader.model.text import excerpt, listed
 from grader.reading import limits
-from grader.reading.answers import Answers, Form
+from grader.reading.answers import AnswerForm, Answers
 from grader.reading.names import Names, ambiguous_name, choose
+from grader.records.errors import UnreadableError
+from grader.records.text import excerpt, listed
 
 _HASHES = re.compile(r" {0,3}(#{1,6})(?!#)\s*(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*")
@@ -36,7 +36,7 @@ def _unstyled(heading: str) -> str:
     return re.sub(r"[*`]", "", heading).strip("#_ \t")
 
 
-def _code_lines(lines: Sequence[str], form: Form) -> set[int]:
+def _code_lines(lines: Sequence[str], form: AnswerForm) -> set[int]:
     """Find the blocks of code, whose comments are no headings. One that is never closed ends at the next answer."""
     asked_for = {f"## {question}" for question in form.written}
     code: set[int] = set()
@@ -50,7 +50,7 @@ def _code_lines(lines: Sequence[str], form: Form) -> set[int]:
     return code
 
 
-def _headings(lines: Sequence[str], form: Form) -> Iterator[Heading]:
+def _headings(lines: Sequence[str], form: AnswerForm) -> Iterator[Heading]:
     code = _code_lines(lines, form)
     for number, line in enumerate(lines):
         if number in code or not line.strip():
@@ -81,7 +81,7 @@ class Claim(NamedTuple):
     closeness: Closeness
 
 
-def _ranks(text: str, form: Form) -> list[list[str]]:
+def _ranks(text: str, form: AnswerForm) -> list[list[str]]:
     """List the questions that a heading could name, for each degree of closeness."""
     unled = text[lead.end() :] if (lead := _LEAD.match(text)) else text
     unnumbered = unled[numbering.end() :] if (numbering := _NUMBERING.match(unled)) else unled
@@ -97,7 +97,7 @@ def _ranks(text: str, form: Form) -> list[list[str]]:
     return [exact, named([text]), named(parts), named([*wordings, *parts], form.titles), named(first_words)]
 
 
-def _claims(headings: Sequence[Heading], form: Form, answers: Answers, file: str) -> Iterator[Claim]:
+def _claims(headings: Sequence[Heading], form: AnswerForm, answers: Answers, file: str) -> Iterator[Claim]:
     for heading in headings:
         ranks = _ranks(heading.text[:_LONGEST_NAME], form)
         try:
@@ -131,7 +131,7 @@ def _text(claim: Claim, body: Sequence[str]) -> str:
     return f"{heading}\n{text}" if has_more and is_sentence else text
 
 
-def read_markdown(text: str, form: Form, answers: Answers, file: str) -> None:
+def read_markdown(text: str, form: AnswerForm, answers: Answers, file: str) -> None:
     lines, written = re.split(r"\r\n?|\n", text), form.written
     headings = list(islice(_headings(lines, form), limits.HEADINGS + 1))
     limits.enforce(len(headings), limits.HEADINGS, "headings")

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from grader.course.assignment import Assignment
 from grader.course.sources import Source
-from grader.model.data import WHOLE
-from grader.model.text import listed, points
 from grader.reading.names import Names
+from grader.records.data import WHOLE
+from grader.records.text import listed, points
+from grader.tasks.registry import TASKS
 
 
 def _table(rows: Sequence[Sequence[object]]) -> str:
@@ -21,8 +22,7 @@ def _file_data(source: Source, folder: str) -> Iterator[str]:
     yield (
         f"`{folder}/{data.name}.csv` has the columns {listed((f'`{name}`' for name in data.header), most=40)}. "
         "The label is "
-        f"`{label}`: {data.classes[1]} for {data.words.positive}, {data.classes[0]} for "
-        f"{data.words.negative}."
+        f"`{label}`: {TASKS[data.task].describe_labels(data)}"
     )
     if WHOLE not in data.splits:
         rows = [
@@ -38,17 +38,7 @@ def _file_data(source: Source, folder: str) -> Iterator[str]:
             "known only after the outcome, so not for use as a feature."
         )
     if data.predictions:
-        what = {
-            "probability": "probability of",
-            "score": "score (higher means more likely) for",
-            "label": "decision, as a label, about",
-        }
-        form = f"write {listed(data.classes, 'or')}" if data.output == "label" else "do not round"
-        yield (
-            f"Hand in `{data.predictions}`, with the columns `id` and `{data.output}`: "
-            f"your model's {what[data.output]} "
-            f"{data.words.positive}, for every row outside train. Use the supplied split, and {form}."
-        )
+        yield TASKS[data.task].describe_predictions(data)
 
 
 def _data(source: Source, folder: str) -> Iterator[str]:
@@ -79,13 +69,13 @@ def _data(source: Source, folder: str) -> Iterator[str]:
 
 
 def handout(assignment: Assignment, data_folder: str, wheel: str | None = None) -> str:
-    plan = assignment.plan
+    definition = assignment.definition
     files = assignment.wanted_files
-    blocks = [f"# {plan.spec.title}", plan.spec.intro.strip(), "## How to answer"]
+    blocks = [f"# {definition.spec.title}", definition.spec.intro.strip(), "## How to answer"]
     blocks.append(
         f"Fill in and hand in {listed(f'`{name}`' for name in files)}. "
-        f"To check your work, run `grader check {plan.id}` "
-        f"in this folder, as often as you like. There are {points(plan.max_score)} points."
+        f"To check your work, run `grader check {definition.id}` "
+        f"in this folder, as often as you like. There are {points(definition.max_score)} points."
     )
     if wheel:
         blocks.append(
@@ -93,18 +83,18 @@ def handout(assignment: Assignment, data_folder: str, wheel: str | None = None) 
         )
     if assignment.form.blanks:
         blocks.append(
-            f'Replace each `"?"` with your answer. {plan.rubric.tolerance.describe()} Give ratios as fractions, not '
-            'percentages. For a value that does not exist, such as 0/0, write `"undefined"`.'
+            f'Replace each `"?"` with your answer. {definition.rubric.tolerance.describe()} Give ratios as '
+            'fractions, not percentages. For a value that does not exist, such as 0/0, write `"undefined"`.'
         )
     shown: set[str] = set()
-    for name, question in plan.questions.items():
-        setting = assignment.settings[name]
-        worth = points(setting.marking.points)
-        unit = ("bonus " if setting.marking.bonus else "") + ("point" if worth == "1" else "points")
+    for name, question in definition.questions.items():
+        context = assignment.contexts[name]
+        worth = points(context.rubric_entry.points)
+        unit = ("bonus " if context.rubric_entry.bonus else "") + ("point" if worth == "1" else "points")
         blocks.append(f"## {name}{': ' if question.title else ''}{question.title} ({worth} {unit})")
-        blocks += [question.prompt.strip(), *question.instructions(setting)]
-        blocks.append(setting.marking.tolerance.describe() if setting.marking.tolerance else "")
-        if (data := getattr(question, "data", None)) and data not in shown:
+        blocks += [question.prompt.strip(), *question.instructions(context)]
+        blocks.append(tolerance.describe() if (tolerance := context.rubric_entry.own_tolerance()) else "")
+        if (data := question.data_name) and data not in shown:
             shown.add(data)
             if assignment.sources[data].table is None:
                 blocks += _data(assignment.sources[data], data_folder)
@@ -116,10 +106,10 @@ def handout(assignment: Assignment, data_folder: str, wheel: str | None = None) 
 
 
 def handout_page(title: str, markdown: str) -> str:
-    from markdown_it import MarkdownIt
+    from markdown_it import MarkdownIt  # Loads a Markdown parser, which many runs do not need.
     from markupsafe import Markup
 
-    from grader.render import html
+    from grader.render import html  # Loads Jinja, which many runs do not need.
 
     body = MarkdownIt("js-default").render(markdown)  # This preset escapes raw HTML.
     return html.page(title, html.style() + Markup(f'<div class="grader">{body}</div>'))

@@ -7,10 +7,10 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from grader.mistakes.catalogue import CATALOGUE
-from grader.model import text
-from grader.model.view import View
+from grader.records import text
+from grader.records.view import View
 from grader.render import svg, wording
+from grader.tasks.registry import all_lessons
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -26,7 +26,7 @@ def _environment() -> Environment:
         auto_reload=False,
         optimized=False,
     )
-    environment.globals.update(wording=wording, draw=svg.draw, catalogue=CATALOGUE)
+    environment.globals.update(wording=wording, draw=svg.draw, lessons=all_lessons())
     environment.filters.update(points=text.points, show=text.show, chance=text.show_chance)
     return environment
 

@@ -3,12 +3,12 @@
 import textwrap
 from collections.abc import Iterator
 
-from grader.mistakes.catalogue import CATALOGUE
-from grader.model.errors import UsageError
-from grader.model.text import fold, suggestion
 from grader.reading.codes import FILE_CODES
+from grader.records.errors import UsageError
+from grader.records.text import normalise, suggestion
 from grader.render.markdown import escape
 from grader.render.terminal import Line
+from grader.tasks.registry import all_lessons
 
 FLAG_CODES = {
     "fitted-on-held-out": "The predictions follow the random noise in held-out labels, which no model can foresee. "
@@ -20,7 +20,7 @@ FLAG_CODES = {
     "grader-error": "The grader itself failed. That is never a zero: no mark is given until staff have run it again.",
 }
 TOPICS = {
-    "Mistakes": {code: mistake.lesson for code, mistake in CATALOGUE.items()},
+    "Mistakes": all_lessons(),
     "The submission as a whole": FLAG_CODES,
     "Files and values": FILE_CODES,
 }
@@ -29,7 +29,7 @@ TOPICS = {
 def lesson(code: str) -> list[Line]:
     lessons, name = (
         {code: text for topic in TOPICS.values() for code, text in topic.items()},
-        fold(code).strip("[]").replace("_", "-"),
+        normalise(code).strip("[]").replace("_", "-"),
     )
     if name not in lessons:
         raise UsageError(f'There is no code "{code}". {suggestion(name, list(lessons))}')

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from grader.model.text import printable
-from grader.model.view import QuestionView, View
+from grader.records.text import printable
+from grader.records.view import QuestionView, View
 from grader.render import wording
 
 # Besides Markdown's own signs: those that GitHub and notebooks turn into links, mentions, emoji or mathematics.

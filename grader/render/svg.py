@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from markupsafe import Markup, escape
 
-from grader.model.figures import Chart, Series
+from grader.records.figures import Chart, Series
 
 # Whole units on a large canvas keep the file short and quick to write.
 _LEFT, _TOP, _WIDTH, _HEIGHT = 170, 30, 760, 560
@@ -54,7 +54,7 @@ def _legend(entries: tuple[tuple[str, str], ...]) -> str:
             yield _shape(
                 style,
                 [str(x + 30)] if style == "marker" else [str(x), str(x + 60)],
-                ["742"] * (1 + (style != "marker")),
+                ["742"] if style == "marker" else ["742", "742"],
             )
             yield f'<text class="key" x="{x + 78}" y="753">{escape(label)}</text>'
             x += 120 + 17 * len(label)

@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from grader.model.text import printable
-from grader.model.view import QuestionView, View
+from grader.records.text import printable
+from grader.records.view import QuestionView, View
 from grader.render import wording
 
 WIDTH = 100
@@ -106,7 +106,7 @@ def print_lines(lines: Iterable[Line]) -> None:
     if not sys.stdout.isatty():
         sys.stdout.write(plain(lines))
         return
-    from rich.console import Console
+    from rich.console import Console  # Loads rich, which many runs do not need.
     from rich.text import Text
 
     # Text objects are never read as markup.

@@ -1,9 +1,9 @@
 """The sentences that every format shares, so that all of them say the same."""
 
-from grader.metrics.definitions import METRICS
-from grader.model.report import SAME_CAUSE, WRONG, FieldStatus, Finding, Standing, Value
-from grader.model.text import points, show
-from grader.model.view import FieldView, QuestionView, View
+from grader.records.report import SAME_CAUSE, WRONG, FieldStatus, Finding, Standing, Value
+from grader.records.text import points, show
+from grader.records.view import FieldView, QuestionView, View
+from grader.tasks.binary.definitions import METRICS
 
 # A sign and a word for each status, so that nothing depends on colour.
 SIGNS: dict[FieldStatus, tuple[str, str]] = {

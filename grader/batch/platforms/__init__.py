@@ -1,1 +1,0 @@
-"""One module per platform: how its download is named, and what its gradebook looks like."""

@@ -1,0 +1,101 @@
+"""What a worker does for one submission: grade it, finalise it for each of its students, and write their pages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.batch.output import EVIDENCE, FEEDBACK
+from grader.classroom.final import ClassPolicy, FinalReport, final_report
+from grader.classroom.marks import MarkerEntry, Settlement
+from grader.classroom.matching import Entry
+from grader.classroom.report_summary import ReportSummary, summarise
+from grader.course.definition import AssignmentDefinition
+from grader.course.loading import AssignmentLoader
+from grader.engine.grading import bare_report, error_report, grade
+from grader.engine.views import view
+from grader.records.report import Finding, Hold, Report
+from grader.records.submission import Submission
+from grader.records.view import Audience
+
+
+class Member(NamedTuple):
+    """One of the students whom a submission counts for."""
+
+    student: str
+    file_name: str
+    entries: Sequence[MarkerEntry]
+    holds: Sequence[Hold]
+
+
+class Job(NamedTuple):
+    entry: Entry
+    members: tuple[Member, ...]
+
+
+class JobResult(NamedTuple):
+    """What came of a job, for one of its members."""
+
+    line: bytes
+    summary: ReportSummary
+
+
+def _has_handed_in_otherwise(member: Member) -> bool:
+    return any(entry.scope in ("student", "group") and entry.points is not None for entry in member.entries)
+
+
+@dataclass(frozen=True)
+class SubmissionGrader:
+    loader: AssignmentLoader
+    policy: ClassPolicy
+    stage: Path
+    audience: Audience | None
+    """Who reads the pages. `None` writes none."""
+
+    @property
+    def definition(self) -> AssignmentDefinition:
+        return self.loader.definition
+
+    def _automatic(self, job: Job) -> tuple[Report, Entry]:
+        entry, first = job.entry, job.members[0]
+        if entry.submission is not None:
+            return grade(self.loader, entry.submission, figures=self.audience is not None), entry
+        if not _has_handed_in_otherwise(first):
+            return bare_report(self.definition, first.student, "missing"), entry
+        person = entry.people[0]
+        nothing = Submission((), person.ids, person.time)
+        finding = Finding(code="other-means", message="No files were in the download. Staff entered these marks.")
+        return grade(self.loader, nothing).model_copy(update={"findings": (finding,)}), replace(
+            entry, submission=nothing
+        )
+
+    def __call__(self, job: Job) -> list[JobResult]:
+        automatic, entry = self._automatic(job)
+        try:
+            return [
+                self._result(member, final_report(automatic, entry, member.entries, member.holds, self.policy))
+                for member in job.members
+            ]
+        except OSError:
+            raise  # A full disk is the whole run's trouble.
+        except Exception as error:
+            return self.failed(job, f"{type(error).__name__} while writing the report: {error}")
+
+    def failed(self, job: Job, cause: str = "The process that was grading this submission died.") -> list[JobResult]:
+        failure = FinalReport(error_report(self.definition, None, cause), Settlement())
+        return [self._result(member, failure) for member in job.members]
+
+    def _result(self, member: Member, final: FinalReport) -> JobResult:
+        report = final.report
+        if report.student != member.student:
+            report = report.model_copy(update={"student": member.student})
+        if self.audience and report.status != "missing":
+            self._write(FEEDBACK, member.file_name, report, self.audience)
+            if report.flags:
+                self._write(EVIDENCE, member.file_name, report, "staff")
+        return JobResult(report.__pydantic_serializer__.to_json(report) + b"\n", summarise(report, final.settlement))
+
+    def _write(self, folder: str, file_name: str, report: Report, audience: Audience) -> None:
+        from grader.render.html import feedback  # Loads Jinja, which many runs do not need.
+
+        (self.stage / folder / f"{file_name}.html").write_bytes(feedback(view(report, audience)).encode())

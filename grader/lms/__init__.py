@@ -1,1 +1,0 @@
-"""One small adapter per platform. Marks and visibility are settled before an adapter runs."""

@@ -1,1 +1,0 @@
-"""One sort per split, and the metrics and rules that read it."""

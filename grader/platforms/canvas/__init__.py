@@ -1,0 +1,1 @@
+"""Canvas: its download and gradebook, and its API, since it has no autograder hook."""

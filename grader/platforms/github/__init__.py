@@ -1,0 +1,1 @@
+"""GitHub Actions: a self-check on each push."""

@@ -1,0 +1,1 @@
+"""Gradescope: its export, and its autograder hook."""

@@ -1,0 +1,1 @@
+"""Moodle: its download and worksheet, and the hook for its VPL plugin."""

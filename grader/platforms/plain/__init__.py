@@ -1,0 +1,1 @@
+"""No platform: a folder of submissions, and any list of ids."""

@@ -1,0 +1,295 @@
+"""Marks one answer to a `metrics` question: picks the reading of its threshold, diagnoses, and carries."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+from grader.questions import charts
+from grader.questions.base import (
+    Earlier,
+    Given,
+    Outcome,
+    QuestionContext,
+    Verdict,
+    to_json_value,
+    unmarkable,
+)
+from grader.questions.hints import tell, unexplained
+from grader.questions.metrics.follow_through import OwnCounts, own_counts
+from grader.questions.metrics.settings import OWN, POSITIVE_CLASS, MetricsSettings
+from grader.questions.scores import StudentScores
+from grader.questions.threshold.question import ThresholdOutcome
+from grader.records.data import Dataset
+from grader.records.figures import Matrix
+from grader.records.text import normalise, show
+from grader.tasks.binary.counts import CELLS, Counts
+from grader.tasks.binary.definitions import METRICS, MetricInputs
+from grader.tasks.binary.mistakes.diagnosis import is_right
+from grader.tasks.binary.mistakes.mistake import WrongAnswer
+from grader.tasks.binary.reliability import reliability
+from grader.tasks.binary.replay.replay import AppliedThreshold, strictness
+from grader.tasks.binary.rules import PrecisionFloor, RecallFloor
+from grader.tasks.binary.sweep import Sweep
+
+
+@dataclass(slots=True)
+class MetricsOutcome(Outcome):
+    has_counts: bool = False
+    """Whether the student gave any cell here, and got anything wrong."""
+    own_counts: OwnCounts | None = None
+    own_threshold: float | None = None
+
+
+@dataclass
+class MetricsMarker:
+    question: MetricsSettings
+    given: Given
+    context: QuestionContext[Any]
+    student_scores: StudentScores
+    earlier: Earlier
+
+    def __post_init__(self) -> None:
+        question = self.question
+        self.data = question.dataset(self.context)
+        self.split = self.data.split(question.split)
+        chosen = self.earlier.get(question.threshold) if isinstance(question.threshold, str) else None
+        chosen = chosen if isinstance(chosen, ThresholdOutcome) else None
+        self.decision = chosen.decision if chosen else None
+        self.sweep = self.sweep_of(self.split)
+        self.own_file = None if question.score else self.data.predictions
+        self.names = [
+            name for name in question.metrics if self.sweep or self.data.counts or METRICS[name].needs == "labels"
+        ]
+        # The threshold's own split may lack predictions. What the student stated can still be applied to this one.
+        self.is_unchecked = chosen is not None and self.decision is None
+        self.unchecked = chosen.stated if chosen else None
+        if self.is_unchecked and not self.can_apply(self.unchecked):
+            self.names = [name for name in self.names if METRICS[name].needs != "decisions"]
+        self.numbers = {name: self.given[name] for name in self.names if name in self.given}
+
+    def can_apply(self, threshold: float | None) -> bool:
+        """Tell whether a threshold takes work to apply here, as alerting on every row or on none does not."""
+        sweep = self.sweep
+        return sweep is not None and threshold is not None and 0 < sweep.cut(threshold) < len(sweep.values)
+
+    @cached_property
+    def may_carry(self) -> bool:
+        """Whether the threshold is wrong but still took work to apply. Alerting on every row or on none does not."""
+        decision, sweep = self.decision, self.sweep
+        if decision is None or sweep is None or decision.is_right or (value := decision.replay.value) is None:
+            return False
+        return any(0 < sweep.cut(value, strict=way) < len(sweep.values) for way in decision.replay.ways)
+
+    def follows_wrong_threshold(self, reading: AppliedThreshold) -> bool:
+        return self.is_unchecked or bool(self.decision and self.may_carry and reading not in self.decision.best)
+
+    def sweep_of(self, split: str) -> Sweep | None:
+        needs_scores = self.question.needs - {"labels"} and not self.data.counts
+        return self.student_scores.sweep(self.data, split, self.question.score) if needs_scores else None
+
+    def inputs(self, split: str, reading: AppliedThreshold) -> MetricInputs:
+        question, data, sweep = self.question, self.data, self.sweep_of(split)
+        if data.counts:
+            counts = Counts(*data.counts)
+        elif sweep:
+            counts = sweep.at(reading.threshold, strict=reading.strict)
+        else:
+            positives = int(data.labels[split].sum())
+            counts = Counts(0, 0, positives, len(data.labels[split]) - positives)
+        miss, false_alarm = (question.costs.miss, question.costs.false_alarm) if question.costs else (1, 1)
+        return MetricInputs(
+            counts, sweep, None if data.counts else data.prior(split), question.beta or 1, miss, false_alarm
+        )
+
+    def readings(self) -> Iterable[AppliedThreshold]:
+        decision, threshold = self.decision, self.question.threshold
+        if decision is None or self.sweep is None:
+            if self.is_unchecked:
+                stated = self.unchecked
+            elif threshold == OWN:
+                stated = self.given.get("threshold")
+            else:
+                stated = threshold if isinstance(threshold, float) else 0.5  # Decisions are 0 and 1.
+            comparison = (self.question.source(self.context) or self.question).comparison
+            return [AppliedThreshold(math.inf if stated is None else stated, way) for way in strictness(comparison)]
+        tp, fp, alerts = (self.numbers.get(name) for name in ("tp", "fp", "alerts"))
+        if isinstance(tp, int) and isinstance(fp, int):
+            alerts = tp + fp
+        elif not isinstance(alerts, int):
+            alerts = None
+        if decision.is_right:
+            return decision.readings(self.sweep, alerts)
+        # A report that is right for the right threshold is right, whatever was written as the threshold.
+        return chain(decision.readings(self.sweep, alerts) if self.may_carry else (), decision.best)
+
+    def agreeing(self, inputs: MetricInputs) -> set[str]:
+        tolerance = self.context.tolerance
+        return {
+            name
+            for name, number in self.numbers.items()
+            if any(is_right(name, number, true, tolerance) for true in inputs.conventions(name))
+        }
+
+    def best_reading(self) -> tuple[AppliedThreshold, MetricInputs, set[str]]:
+        """Judge under the one reading of the threshold that fits the answer best."""
+        tried: dict[Counts, tuple[AppliedThreshold, MetricInputs, set[str]]] = {}
+        for reading in self.readings():
+            inputs = self.inputs(self.split, reading)
+            if inputs.counts not in tried:
+                tried[inputs.counts] = reading, inputs, self.agreeing(inputs)
+                if len(tried[inputs.counts][2]) == len(self.numbers):
+                    break
+        return max(tried.values(), key=lambda attempt: len(attempt[2]))
+
+    def mark(self) -> Outcome:
+        question, data = self.question, self.data
+        outcome = MetricsOutcome({})
+        if data.counts or self.split in data.labels:
+            self.judge(outcome)
+        if question.threshold == OWN:
+            self.require_own_threshold(outcome.verdicts)
+        for name in question.metrics:
+            if name not in outcome.verdicts:
+                outcome.verdicts[name] = self.unmarked(name)
+            if self.split in data.sealed:
+                outcome.verdicts[name].secret = "sealed"
+        if POSITIVE_CLASS in question.ask:
+            outcome.verdicts[POSITIVE_CLASS] = _judge_positive_class(self.given.get(POSITIVE_CLASS, ""), data)
+        return outcome
+
+    def unmarked(self, name: str) -> Verdict:
+        if METRICS[name].needs == "labels":
+            return unmarkable(None, sealed=True)
+        if self.sweep is not None:
+            message = f"This needs your threshold in {self.question.threshold}, and the predictions to check it by."
+            return Verdict("blocked", message=message)
+        return self.question.lacking(self.data, self.split, self.student_scores)
+
+    def require_own_threshold(self, verdicts: dict[str, Verdict]) -> None:
+        is_stated = self.given.get("threshold") is not None
+        for name in self.question.metrics:
+            if not is_stated and METRICS[name].needs == "decisions":
+                verdicts[name] = Verdict("blocked", message="This needs the threshold that you used.")
+        verdicts["threshold"] = Verdict("correct") if is_stated else Verdict("incorrect", message="Give a number.")
+
+    def judge(self, outcome: MetricsOutcome) -> None:
+        reading, inputs, right = self.best_reading()
+        is_carried = self.follows_wrong_threshold(reading)
+        verdicts = outcome.verdicts
+        for name in self.names:
+            verdict = verdicts[name] = Verdict("correct", to_json_value(inputs.value(name)))
+            if name not in right:
+                verdict.status, verdict.working = "incorrect", inputs.working(name)
+                verdict.message = unexplained(METRICS[name].formula)
+                if self.own_file and METRICS[name].needs != "labels":
+                    verdict.message += f" Compute it from the very predictions that are in {self.own_file}."
+            elif is_carried and METRICS[name].needs == "decisions":
+                verdict.status = "carried"
+        if wrong := {name: inputs.value(name) for name in self.numbers if name not in right}:
+            threshold = reading.threshold if self.question.threshold is not None else None
+            answer = WrongAnswer(
+                self.numbers, wrong, inputs, threshold, lambda: self.other_splits(reading), own_file=self.own_file
+            )
+            tell(verdicts, answer, self.context.tolerance, self.data.words)
+            self.carry(outcome, inputs, wrong)
+        if self.sweep and self.question.threshold is not None:
+            self.remark(verdicts, reading, inputs)
+        if self.student_scores.with_figures:
+            self.draw(outcome, reading, inputs)
+
+    def other_splits(self, reading: AppliedThreshold) -> dict[str, MetricInputs]:
+        others = [name for name in self.data.labels if name != self.split and name not in self.data.sealed]
+        return {name: self.inputs(name, reading) for name in others if self.sweep_of(name) or not self.sweep}
+
+    def earlier_counts(self) -> OwnCounts | None:
+        """Give the student's counts from the latest earlier question that has them, at the same threshold."""
+        outcomes = (outcome for outcome in reversed(list(self.earlier.values())) if isinstance(outcome, MetricsOutcome))
+        with_counts = (o for o in outcomes if o.has_counts and o.own_threshold == self.given.get("threshold"))
+        return next((outcome.own_counts for outcome in with_counts), None)
+
+    def carry(self, outcome: MetricsOutcome, inputs: MetricInputs, wrong: Iterable[str]) -> None:
+        """Give the points for wrong ratios that follow from the student's own counts."""
+        verdicts = outcome.verdicts
+        if any(cell in self.numbers for cell in CELLS):
+            outcome.has_counts, outcome.own_threshold = True, self.given.get("threshold")
+            outcome.own_counts = own_counts(self.numbers, inputs.counts, verdicts)
+        own = outcome.own_counts if outcome.has_counts else self.earlier_counts()
+        if own is None:
+            return
+        own_case = inputs.recounted(own.counts)
+        for name in self.agreeing(own_case).intersection(wrong).difference(CELLS):
+            if own.carries:
+                working = f"{own_case.working(name)} The right counts give {show(inputs.value(name))}."
+                verdicts[name] = Verdict("carried", verdicts[name].expected, "Follows from your counts.", working)
+            elif not verdicts[name].diagnoses:
+                verdicts[name].message = "This follows from your counts, but those do not fit the data. Fix them first."
+
+    def remark(self, verdicts: dict[str, Verdict], reading: AppliedThreshold, inputs: MetricInputs) -> None:
+        """Say how the threshold was read, and what a student might otherwise take for a fault."""
+        decided = [verdicts[name] for name in self.names if METRICS[name].needs == "decisions"]
+        if not decided:
+            return
+        first, decision = decided[0], self.decision
+        first.working = f"{first.working} Judged with {reading}.".strip()
+        if decision and not decision.is_right and not self.may_carry:
+            for verdict in decided:
+                if verdict.status == "incorrect" and not verdict.diagnoses:
+                    verdict.message = (
+                        f"Your threshold in {self.question.threshold} is missing, or alerts on every row or none, so "
+                        "this was judged at the right one."
+                    )
+        elif not inputs.counts.alerts and first.status != "incorrect":
+            first.message = "The threshold is above every score, so nothing alerts."
+        elif self.follows_wrong_threshold(reading) and first.status == "carried" and not first.message:
+            first.message = "Follows from your own threshold, so that mistake costs only once."
+        rule = (
+            decision.replay.rule if decision and decision.is_right and decision.replay.sweep is not self.sweep else None
+        )
+        if isinstance(rule, RecallFloor | PrecisionFloor) and rule.label in verdicts:
+            verdict, value = verdicts[rule.label], inputs.value(rule.label)
+            if verdict.status == "correct" and value is not None and value < rule.at_least:
+                verdict.message = (
+                    f"Below the floor of {rule.at_least:g}, and that is no fault of yours: a threshold that only just "
+                    "meets a floor on one sample misses it on another about half the time. Do not tune it again."
+                )
+
+    def draw(self, outcome: Outcome, reading: AppliedThreshold, inputs: MetricInputs) -> None:
+        question, sweep, sealed = self.question, self.sweep, self.split in self.data.sealed
+        if set(CELLS) <= set(self.names):
+            outcome.matrix = Matrix(given=tuple(self.numbers.get(cell) for cell in CELLS), right=tuple(inputs.counts))
+        if sweep and sweep.rows >= 10 and self.data.output != "label":
+            decisions = (each.decision for each in self.earlier.values() if isinstance(each, ThresholdOutcome))
+            is_drawn = any(decision and decision.replay.sweep is sweep for decision in decisions)
+            is_new_ranking = "ranking" in question.needs and not is_drawn
+            if is_new_ranking or (question.threshold is not None and "decisions" in question.needs):
+                cut = None if question.threshold is None else sweep.cut(reading.threshold, strict=reading.strict)
+                outcome.charts += charts.curves(sweep, cut, self.split, sealed=sealed)
+            if "probabilities" in question.needs:
+                outcome.charts += (charts.reliability_diagram(reliability(sweep, 10), self.split, sealed=sealed),)
+
+
+def _judge_positive_class(answer: str, data: Dataset) -> Verdict:
+    words = data.words
+
+    def names(label: str, word: str) -> set[str]:
+        return {
+            normalise(form)
+            for form in (
+                label,
+                word,
+                f"{word} {words.rows}",
+                f"{word} ({label})",
+                f"{label} ({word})",
+                f"class {label}",
+            )
+        }
+
+    if normalise(answer) in names(data.classes[1], words.positive):
+        return Verdict("correct", words.positive)
+    if normalise(answer) in names(data.classes[0], words.negative):
+        hint = "The positive class is the event that an alert is about."
+        return Verdict("incorrect", words.positive, hint, diagnoses=("wrong-positive-class",))
+    return Verdict("incorrect", words.positive, "Give just the name or the label of one of the two classes.")

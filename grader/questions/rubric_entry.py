@@ -1,0 +1,91 @@
+"""A question's entry in the rubric: what every kind takes, and the parts that several kinds share."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from grader.records.schema import Schema
+from grader.records.text import suggestion
+from grader.tasks.binary.mistakes.catalogue import FROM_TEST
+from grader.tasks.registry import all_lessons
+from grader.tasks.tolerance import Tolerance
+
+Points = Annotated[float, Field(ge=0)]
+
+
+class MistakePolicy(Schema):
+    credit: float = Field(default=0, ge=0, le=1, description="The share of a field's points that it still earns.")
+    hint: str = Field(default="", description="Added to the hint. Released to students.")
+    text: str = Field(default="", description="Added to the working, once grades are out.")
+
+
+class RubricEntry(Schema):
+    """A kind adds its own keys in a subclass. They are private, unless it adds them to `public`."""
+
+    points: Points
+    bonus: bool = Field(default=False, description="Its points count, but are no part of the maximum.")
+    weights: dict[str, Points] = Field(default_factory=dict, description="By field. A field left out weighs 1.")
+    explanation: str = Field(default="", description="Shown once grades are out.")
+
+    def own_tolerance(self) -> Tolerance | None:
+        """Give the tolerance that replaces the rubric's for this question."""
+        return None
+
+    def policy_for(self, mistake: str) -> MistakePolicy | None:
+        """Give what the rubric says of a known mistake."""
+        return None
+
+    def marker_guide(self) -> str:
+        """Give what a person who marks this is to look for."""
+        return ""
+
+    def public(self) -> dict[str, Any]:
+        """Give what a released rubric may hold: all that a mark needs, except secrets."""
+        return self.model_dump(include={"points", "bonus", "weights"}, exclude_defaults=True)
+
+
+class DiagnosedEntry(RubricEntry):
+    """For a kind that names mistakes."""
+
+    mistakes: dict[str, MistakePolicy] = Field(default_factory=dict)
+
+    @field_validator("mistakes")
+    @classmethod
+    def _known_codes(cls, mistakes: dict[str, MistakePolicy]) -> dict[str, MistakePolicy]:
+        known = list(all_lessons())
+        for code, policy in mistakes.items():
+            if code not in known:
+                raise ValueError(f'has "{code}", which is not a known code. {suggestion(code, known)}')
+            if code in FROM_TEST and policy.credit:
+                raise ValueError(f'gives credit for "{code}", but the test split may play no part in a mark')
+        return mistakes
+
+    def policy_for(self, mistake: str) -> MistakePolicy | None:
+        return self.mistakes.get(mistake)
+
+    def public(self) -> dict[str, Any]:
+        shown = {
+            code: policy.model_dump(include={"credit", "hint"}, exclude_defaults=True)
+            for code, policy in self.mistakes.items()
+            if policy.credit or policy.hint
+        }
+        return super().public() | ({"mistakes": shown} if shown else {})
+
+
+class NumericEntry(DiagnosedEntry):
+    """For a kind whose answers are numbers."""
+
+    tolerance: Tolerance | None = None
+
+    def own_tolerance(self) -> Tolerance | None:
+        return self.tolerance
+
+    def public(self) -> dict[str, Any]:
+        return super().public() | self.model_dump(include={"tolerance"}, exclude_defaults=True)
+
+
+class OptionsEntry(RubricEntry):
+    """For a kind in which the student picks among options."""
+
+    key: float | str | list[str] | dict[str, str] | None = None
+    feedback: dict[str, str] = Field(default_factory=dict, description="By option, for a student who wrongly picks it.")

@@ -1,0 +1,31 @@
+"""What a feedback page may draw, as plain data."""
+
+from typing import Literal
+
+from grader.records.schema import Schema
+
+
+class Matrix(Schema):
+    """Confusion counts in the order TP, FP, FN, TN."""
+
+    given: tuple[float | None, ...]
+    right: tuple[int, ...] | None
+
+
+class Series(Schema):
+    label: str
+    style: Literal["line", "dashed", "dots", "marker"]
+    x: list[float]
+    y: list[float]
+
+
+class Chart(Schema):
+    title: str
+    x_label: str
+    y_label: str
+    series: tuple[Series, ...]
+    x_range: tuple[float, float] = (0, 1)
+    y_range: tuple[float, float] = (0, 1)
+    band: tuple[float, float] | None = None
+    staff_only: bool = False
+    """Set for evidence, and for any curve on a sealed split: its steps spell out the labels."""

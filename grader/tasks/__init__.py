@@ -1,0 +1,1 @@
+"""One package per task: what its labels, predictions, metrics and mistakes mean."""

@@ -1,0 +1,164 @@
+"""Decides whether a fair search on one split gives a threshold. No other split plays a part."""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from grader.records.data import Bools
+from grader.tasks.binary.replay.claim import Claim, claim_of
+from grader.tasks.binary.replay.searches import FAIR, MIDPOINTS, SCORES, Family, grid
+from grader.tasks.binary.rules import BaseRule, PrecisionFloor
+from grader.tasks.binary.sweep import Sweep
+
+Comparison = Literal[">=", ">"]
+
+
+def strictness(comparison: Comparison | None) -> tuple[bool, ...]:
+    """List the ways of comparing that are allowed: `>=` is False and `>` is True."""
+    return (False, True) if comparison is None else (comparison == ">",)
+
+
+class SearchLimits(NamedTuple):
+    """How far a question narrows the fair searches."""
+
+    candidates: Literal["any", "scores"] | float = "any"
+    comparison: Comparison | None = None
+    digits: int | None = None
+
+    @property
+    def families(self) -> tuple[Family, ...]:
+        if isinstance(self.candidates, float):
+            return (grid(self.candidates),)
+        return FAIR if self.candidates == "any" else (SCORES, MIDPOINTS)
+
+
+class AppliedThreshold(NamedTuple):
+    """One way to apply a reported threshold."""
+
+    threshold: float
+    strict: bool = False
+
+    def __str__(self) -> str:
+        return f"score {'>' if self.strict else '>='} {self.threshold:.10g}"
+
+
+class Hit(NamedTuple):
+    """A search's result that a claim could stand for."""
+
+    threshold: float
+    cut: int
+    family: Family
+
+
+def hits(
+    claim: Claim, sweep: Sweep, rule: BaseRule, families: Iterable[Family] = FAIR, comparison: Comparison | None = None
+) -> Iterator[Hit]:
+    """Replay the searches that try any threshold near the claim, which for a long number is few of them."""
+    for family in families:
+        if family.applies(sweep) and claim.covers_any(family.thresholds(sweep)):
+            for strict in strictness(comparison):
+                points, cuts = family.optima(sweep, rule, strict=strict)
+                near = (points >= claim.low) & (points <= claim.high)
+                for point, cut in dict.fromkeys(zip(points[near].tolist(), cuts[near].tolist(), strict=True)):
+                    yield Hit(point, cut, family)
+
+
+class Replay:
+    """A reported threshold on the split where it was to be chosen. `None` says that no threshold meets the rule."""
+
+    def __init__(self, value: float | None, rule: BaseRule, search_limits: SearchLimits, sweep: Sweep) -> None:
+        self.value, self.rule, self.search_limits, self.sweep = value, rule, search_limits, sweep
+        self.ways = strictness(search_limits.comparison)
+
+    @cached_property
+    def _optima(self) -> Bools:
+        if not isinstance(self.search_limits.candidates, float):
+            return self.rule.optima(self.sweep)
+        optima = np.zeros(len(self.sweep.alerts), dtype=bool)
+        for strict in self.ways:
+            optima[grid(self.search_limits.candidates).optima(self.sweep, self.rule, strict=strict)[1]] = True
+        return optima
+
+    @cached_property
+    def optimum(self) -> AppliedThreshold | None:
+        """The highest of the best thresholds, if there are any."""
+        cut, strict = int(self._optima.argmax()), self.ways[0]
+        if not self._optima[cut]:
+            return None
+        if isinstance(self.search_limits.candidates, float):
+            points = grid(self.search_limits.candidates).optima(self.sweep, self.rule, strict=strict)[0]
+            return AppliedThreshold(round(float(points.max()), 12), strict) if len(points) else None
+        if strict:
+            is_last = cut == len(self.sweep.values)
+            return AppliedThreshold(-math.inf if is_last else self.sweep.threshold(cut + 1), strict)
+        return AppliedThreshold(self.sweep.threshold(cut))
+
+    @property
+    def accepted(self) -> tuple[float, float] | None:
+        """The scores between which every threshold decides as the optimum does."""
+        if self.optimum is None:
+            return None
+        cut, last = self.sweep.cut(self.optimum.threshold, strict=self.optimum.strict), len(self.sweep.values)
+        return self.sweep.threshold(min(cut + 1, last)), self.sweep.threshold(max(cut, 1))
+
+    @cached_property
+    def accepted_hits(self) -> list[Hit]:
+        if self.value is None:
+            return []
+        claim = claim_of(self.value, self.sweep, self.search_limits.digits)
+        found = hits(claim, self.sweep, self.rule, self.search_limits.families, self.search_limits.comparison)
+        everything = len(self.sweep.values)
+        if self._optima[everything]:
+            return list(found)
+        # With rare positives a grid, or a rounding, often lands on 0. Anyone could write that.
+        rounds_to_everything = self.sweep.cut(self.value) == everything
+        return [
+            hit
+            for hit in found
+            if not (hit.cut == everything and (hit.family.is_grid or self.value <= 0))
+            and not (rounds_to_everything and abs(hit.threshold - self.value) > claim.noise)
+        ]
+
+    def _may_find_nothing(self) -> bool:
+        """Tell whether a fair search misses a precision floor that only the very top scores reach."""
+        return isinstance(self.rule, PrecisionFloor) and any(
+            family.is_grid
+            and family.applies(self.sweep)
+            and not len(family.optima(self.sweep, self.rule, strict=way)[0])
+            for family in self.search_limits.families
+            for way in self.ways
+        )
+
+    @cached_property
+    def is_accepted(self) -> bool:
+        if self.value is None:
+            return self.optimum is None or self._may_find_nothing()
+        cuts = [self.sweep.cut(self.value, strict=strict) for strict in self.ways]
+        if self.optimum is None:
+            # scikit-learn's curve ends at no alerts with precision 1, so honest code lands there.
+            return isinstance(self.rule, PrecisionFloor) and cuts[0] == 0
+        return any(self._optima[cut] for cut in cuts) or bool(self.accepted_hits)
+
+    def readings(self) -> Iterator[AppliedThreshold]:
+        """Give the value itself, and then each optimum that it is a rounding of."""
+        yield from (AppliedThreshold(math.inf if self.value is None else self.value, strict) for strict in self.ways)
+        yield from (AppliedThreshold(hit.threshold, strict) for hit in self.accepted_hits for strict in self.ways)
+
+    def unrounded(self, other: Sweep, alerts: int) -> Iterator[AppliedThreshold]:
+        """Give a value that rounds to the reported one and raises this many alerts on another split, if there is one.
+
+        It may come from a search that is not on the list. Behind a right answer, it must itself be an optimum.
+        """
+        cut = int(other.alerts.searchsorted(alerts))
+        if self.value is None or not 0 < cut < len(other.values) or other.alerts[cut] != alerts:
+            return
+        claim = claim_of(self.value, self.sweep)
+        low, high = (
+            max(claim.low, math.nextafter(other.threshold(cut + 1), math.inf)),
+            min(claim.high, other.threshold(cut)),
+        )
+        if low <= high and (not self.is_accepted or self._optima[self.sweep.cut(high) : self.sweep.cut(low) + 1].any()):
+            yield AppliedThreshold(high)

@@ -1,0 +1,114 @@
+"""The closed list of searches. Allowing any grid at all would let up to a fifth of test optima pass."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from grader.records.data import Floats, Ints
+from grader.tasks.binary.rules import BaseRule, least_tie
+from grader.tasks.binary.sweep import Sweep
+
+
+class Candidates(NamedTuple):
+    """Several lists of thresholds, packed so that all are searched at once."""
+
+    points: Floats
+    """Every threshold in any of the lists, ascending."""
+    lists: Ints
+    """The lists end to end, as places in `points`."""
+    sizes: Ints
+
+
+def _pack(points: Floats, lists: Sequence[Ints]) -> Candidates:
+    return Candidates(points, np.concatenate(lists), np.array([len(places) for places in lists]))
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """Searches that draw their thresholds in the same way."""
+
+    label: str
+    points: Callable[[Sweep], Floats]
+    lists: Callable[[Sweep], Candidates] | None = None
+    """Needed only where the family has more than one list."""
+    is_grid: bool = False
+
+    def applies(self, sweep: Sweep) -> bool:
+        return sweep.are_probabilities if self.is_grid else True
+
+    def thresholds(self, sweep: Sweep) -> Floats:
+        return sweep.once(("points", self), lambda: self.points(sweep))
+
+    def _cuts(self, sweep: Sweep, strict: bool) -> tuple[Candidates, Ints]:
+        points = self.thresholds(sweep)
+        candidates = sweep.once(
+            ("lists", self), lambda: self.lists(sweep) if self.lists else _pack(points, [np.arange(len(points))])
+        )
+        return candidates, sweep.cuts(points, strict=strict)[candidates.lists]
+
+    def _search(self, sweep: Sweep, rule: BaseRule, strict: bool) -> tuple[Floats, Ints]:
+        candidates, cuts = sweep.once(("cuts", self, strict), lambda: self._cuts(sweep, strict))
+        merit = rule.merit(sweep)[cuts]
+        best = np.maximum.reduceat(merit, candidates.sizes.cumsum() - candidates.sizes)
+        winners = merit >= least_tie(best).repeat(candidates.sizes)
+        return candidates.points[candidates.lists[winners]], cuts[winners]
+
+    def optima(self, sweep: Sweep, rule: BaseRule, *, strict: bool) -> tuple[Floats, Ints]:
+        """Give every threshold that one of these searches may return, ties included, and the cut of each."""
+        if not len(self.thresholds(sweep)):
+            return np.empty(0), np.empty(0, np.intp)
+        return sweep.once(("search", self, rule, strict), lambda: self._search(sweep, rule, strict))
+
+
+def _all_and_thinned(sweep: Sweep) -> Candidates:
+    # `roc_curve` drops the points at which the curve runs straight on.
+    corners = np.ones(len(sweep.values), dtype=bool)
+    corners[1:-1] = (np.diff(sweep.tp[1:], 2) != 0) | (np.diff(sweep.fp[1:], 2) != 0)
+    return _pack(sweep.values, [np.arange(len(corners)), corners[::-1].nonzero()[0]])
+
+
+def _spellings(step: float) -> list[Floats]:
+    """Spell one grid in each of numpy's ways. Their last bits differ, which matters on a forest's round scores."""
+    count = int(1 / step + 1e-9)
+    exact = np.round(np.arange(count + 1) * step, 12)
+    stepped = np.arange(count + 1) * step
+    from_step = step + np.arange(count) * step
+    inner = [np.linspace(step, exact[-2], count - 1)] if count > 2 else []
+    return [
+        exact,
+        exact[:-1],
+        exact[1:-1] if count > 1 else exact,
+        stepped,
+        stepped[:-1],
+        from_step[: max(count - 1, 1)],
+        *inner,
+    ]
+
+
+def _grids(label: str, steps: Iterable[float], sizes: Iterable[int] = ()) -> Family:
+    @cache
+    def candidates() -> Candidates:
+        lists = [grid for step in steps for grid in _spellings(step)] + [np.linspace(0, 1, size) for size in sizes]
+        points = np.sort(np.concatenate(lists))
+        points = points[np.append(True, points[1:] != points[:-1])]
+        return _pack(points, [points.searchsorted(grid) for grid in lists])
+
+    return Family(label, lambda _: candidates().points, lambda _: candidates(), is_grid=True)
+
+
+@cache
+def grid(step: float) -> Family:
+    return _grids(f"the multiples of {step:g}", [step])
+
+
+SCORES = Family("the observed scores", lambda sweep: sweep.values, _all_and_thinned)
+MIDPOINTS = Family("the midpoints between scores", lambda sweep: (sweep.values[1:] + sweep.values[:-1]) / 2)
+SPREAD = Family(
+    "100 points from the lowest score to the highest", lambda s: np.linspace(s.values[0], s.values[-1], 100)
+)
+FINE = _grids("the points of a fine grid", (0.01, 0.005, 0.001), (100, 200, 1000))
+COARSE = _grids("the points of a coarse grid", (0.02, 0.025, 0.05, 0.1), (20, 50))
+FAIR = (SCORES, MIDPOINTS, SPREAD, FINE)

@@ -1,0 +1,128 @@
+"""One sort of a split gives the counts at every threshold."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.records.data import Bools, Floats, Ints
+from grader.tasks.binary.counts import Counts
+
+T = TypeVar("T")
+EPSILON = float(np.finfo(np.float64).eps)
+USUAL_CLIPS = (1e-15, 1e-7, float(np.finfo(np.float32).eps))
+"""Besides `EPSILON`: older scikit-learn's, Keras's, and scikit-learn's for float32 scores."""
+
+
+class Sweep:
+    """The counts at each *cut*: cut k alerts on the rows that hold the k highest distinct scores.
+
+    Tied scores always alert together. Cut 0 alerts on nothing, and the last cut on everything.
+    """
+
+    def __init__(self, labels: Bools, scores: Floats) -> None:
+        self.labels, self.scores = labels, scores
+        highest_first = scores.argsort()[::-1]
+        ranked = scores[highest_first]
+        # A cut can fall above the first row, below the last, and between two rows whose scores differ.
+        can_cut = np.ones(len(ranked) + 1, dtype=bool)
+        can_cut[1:-1] = ranked[1:] != ranked[:-1]
+        # Counts are multiplied with each other, so they are 64-bit on every platform.
+        caught = np.zeros(len(ranked) + 1, dtype=np.int64)
+        caught[1:] = labels[highest_first].cumsum(dtype=np.int64)
+        self.alerts: NDArray[np.int64] = can_cut.nonzero()[0].astype(np.int64, copy=False)
+        self.tp: NDArray[np.int64] = caught[self.alerts]
+        self.fp: NDArray[np.int64] = self.alerts - self.tp
+        first_row_of_each_score = self.alerts[:-1]
+        self.values: Floats = ranked[first_row_of_each_score[::-1]]
+        """The distinct scores, ascending."""
+        self.rows, self.positives = len(ranked), int(caught[-1])
+        self.negatives = self.rows - self.positives
+        self._memo: dict[Hashable, Any] = {}
+
+    @classmethod
+    def pooled(cls, *sweeps: "Sweep") -> "Sweep":
+        return cls(np.concatenate([each.labels for each in sweeps]), np.concatenate([each.scores for each in sweeps]))
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Keep a result with the sweep. Where scores are given, a whole class shares one sweep."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        result: T = self._memo[key]
+        return result
+
+    def cuts(self, thresholds: Floats, *, strict: bool = False) -> Ints:
+        """Find the cut that each threshold makes with `>=`, or with `>` if strict."""
+        if thresholds is self.values:
+            # Each score makes its own cut with >=, and the next higher one's with >. Searching would cost a sort.
+            own_cuts = np.arange(len(thresholds), 0, -1)
+            return own_cuts - 1 if strict else own_cuts
+        return len(self.values) - self.values.searchsorted(thresholds, "right" if strict else "left")
+
+    def cut(self, threshold: float, *, strict: bool = False) -> int:
+        return len(self.values) - int(self.values.searchsorted(threshold, "right" if strict else "left"))
+
+    def threshold(self, cut: int) -> float:
+        """Give the highest threshold that makes this cut with `>=`."""
+        return float(self.values[-cut]) if cut else float("inf")
+
+    def counts(self, cut: int) -> Counts:
+        tp, fp = self.tp.item(cut), self.fp.item(cut)
+        return Counts(tp, fp, self.positives - tp, self.negatives - fp)
+
+    def at(self, threshold: float, *, strict: bool = False) -> Counts:
+        return self.counts(self.cut(threshold, strict=strict))
+
+    @property
+    def are_probabilities(self) -> bool:
+        return bool(self.values[0] >= 0 and self.values[-1] <= 1)
+
+    @cached_property
+    def precisions(self) -> Floats:
+        """Precision at each cut. Cut 0 has none, and holds 1 as in scikit-learn's curve."""
+        precisions = self.tp / np.maximum(self.alerts, 1)
+        precisions[0] = 1
+        return precisions
+
+    @cached_property
+    def recalls(self) -> Floats:
+        return self.tp / max(self.positives, 1)
+
+    @cached_property
+    def false_positive_rates(self) -> Floats:
+        return self.fp / max(self.negatives, 1)
+
+    @cached_property
+    def roc_auc(self) -> float | None:
+        if not self.positives or not self.negatives:
+            return None
+        twice_the_area = int((self.fp[1:] - self.fp[:-1]) @ (self.tp[1:] + self.tp[:-1]))
+        return twice_the_area / (2 * self.positives * self.negatives)
+
+    @cached_property
+    def average_precision(self) -> float | None:
+        """scikit-learn's step sum, not a trapezoid."""
+        if not self.positives:
+            return None
+        return float(((self.tp[1:] - self.tp[:-1]) * self.precisions[1:]).sum()) / self.positives
+
+    @cached_property
+    def brier(self) -> float:
+        return float(np.square(self.scores - self.labels).sum()) / self.rows
+
+    @cached_property
+    def log_loss(self) -> float:
+        return self.clipped_log_loss(EPSILON)
+
+    @cached_property
+    def log_losses(self) -> tuple[float, ...]:
+        """The log loss, and after it what the other usual clips make of it."""
+        is_clipped = min(self.values[0], 1 - self.values[-1]) < max(USUAL_CLIPS)
+        return (self.log_loss, *(map(self.clipped_log_loss, USUAL_CLIPS) if is_clipped else ()))
+
+    def clipped_log_loss(self, epsilon: float) -> float:
+        """Use natural logarithms, keeping each probability `epsilon` away from 0 and 1 as scikit-learn does."""
+        of_outcome = np.where(self.labels, self.scores, 1 - self.scores)
+        return -float(np.log(of_outcome.clip(epsilon, 1 - epsilon)).sum()) / self.rows
