@@ -37,7 +37,7 @@ def _resplit(source: Source, draws: Draws) -> bytes | None:
 def copied(definition: AssignmentDefinition, name: str) -> dict[str, bytes]:
     """Give the files of the copy. The author's comments and layout are kept."""
     spec, rubric = (
-        tomlkit.parse(decode(definition.course.read(f"{folder}/{definition.id}.toml"))[0])
+        tomlkit.parse(decode(definition.texts[f"{folder}/{definition.id}.toml"])[0])
         for folder in ("assignments", "rubrics")
     )
     rubric["secret"] = secret = new_secret()
@@ -59,7 +59,7 @@ def copied(definition: AssignmentDefinition, name: str) -> dict[str, bytes]:
             files[f"fixtures/{file}"] = (is_dealt and _resplit(source, draws)) or as_csv(as_columns(source.table))
         else:
             for part in ("train", "test", "solution") if source.spec.train else ():
-                files[f"fixtures/{name}-{key}-{part}.csv"] = definition.course.read(f"fixtures/{tables[key][part]}")
+                files[f"fixtures/{name}-{key}-{part}.csv"] = definition.fixture(tables[key][part])
                 tables[key][part] = f"{name}-{key}-{part}.csv"
     return files | {
         f"assignments/{name}.toml": tomlkit.dumps(spec).encode(),

@@ -14,7 +14,7 @@ from grader.authoring.copying import new_secret
 from grader.authoring.inspection import SORTED, strength_of
 from grader.authoring.reference import MODELS, Trainer, read_frame
 from grader.batch.roster import staff_table
-from grader.course.datasets import REFERENCE, TRUTH
+from grader.course.datasets import TRUTH
 from grader.course.tables import as_csv, column
 from grader.course.validation_errors import blaming
 from grader.generators.draws import Draws
@@ -22,7 +22,7 @@ from grader.reading.columns import is_index
 from grader.reading.names import canonical_id, name_key, number_named
 from grader.reading.table import Table
 from grader.reading.times import parse_time
-from grader.records.data import Bools, Floats, Ints
+from grader.records.data import REFERENCE, Bools, Floats, Ints
 from grader.records.text import excerpt, listed
 from grader.tasks.binary.labels import PLAIN_NEGATIVES, positive_label
 

@@ -8,10 +8,9 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from grader.authoring.reference import Trainer
-from grader.course.datasets import REFERENCE
 from grader.course.sources import Source
 from grader.reading.names import canonical_id
-from grader.records.data import Bools, Dataset, Floats
+from grader.records.data import REFERENCE, Bools, Dataset, Floats
 from grader.records.text import counted, listed
 from grader.tasks.binary.labels import PLAIN_NEGATIVES
 

@@ -21,23 +21,17 @@ from grader.writing import new_folder, require_empty, write_new, write_whole
 
 
 def check_request(platform: str, definition: AssignmentDefinition, out: Path, settings: Settings) -> None:
-    if definition.spec.variants and (why := adapter(platform).no_variants_because):
+    hook = adapter(platform)
+    if definition.spec.variants and (why := hook.no_variants_because):
         raise UsageError(f"{platform} {why}, so it cannot mark variants. Use Gradescope or `grader batch`.")
-    if settings.with_secrets and platform in ("gradescope", "github"):
-        raise UsageError(
-            "--with-secrets is not for "
-            + (
-                "GitHub: students can read the repository."
-                if platform == "github"
-                else "Gradescope, which marks everything and shows it after publishing."
-            )
-        )
-    if settings.attempts and platform != "gradescope":
+    if settings.with_secrets and hook.with_secrets_refusal:
+        raise UsageError(hook.with_secrets_refusal)
+    if settings.attempts and not hook.limits_attempts:
         raise UsageError("--attempts is for Gradescope. Other platforms have their own setting.")
     if not re.fullmatch(r"\w[\w.\-]*", settings.handin, re.ASCII):
         raise UsageError("--handin must be a plain file name, such as handin.zip.")
-    if platform == "gradescope" and out.suffix != ".zip":
-        raise UsageError("Gradescope takes a zip: end --out with .zip.")
+    if hook.needs_zip and out.suffix != ".zip":
+        raise UsageError(f"{platform.capitalize()} takes a zip: end --out with .zip.")
     if out.suffix != ".zip":
         require_empty(out)
 
@@ -49,14 +43,7 @@ def _private_course(definition: AssignmentDefinition) -> dict[str, bytes]:
         for file in data.fixtures
         if not (definition.spec.variants and name in definition.rubric.generate and not data.fixed)
     ]
-    return {
-        name: definition.course.read(name)
-        for name in (
-            f"assignments/{definition.id}.toml",
-            f"rubrics/{definition.id}.toml",
-            *(f"fixtures/{file}" for file in fixtures),
-        )
-    }
+    return {**definition.texts, **{f"fixtures/{file}": definition.fixture(file) for file in fixtures}}
 
 
 def _app(assignment: Assignment, *, is_private: bool) -> bytes:
@@ -86,19 +73,19 @@ def package(
     platform: str, definition: AssignmentDefinition, out: Path, settings: Settings, *, overwrite: bool = False
 ) -> list[str]:
     """Write the package as a zip or a folder, and give what the instructor needs to know."""
-    assignment, scores_secrets = load(definition, "anyone"), platform == "gradescope" or settings.with_secrets
+    assignment, hook = load(definition, "anyone"), adapter(platform)
+    scores_secrets = hook.can_hide_marks or settings.with_secrets
     is_private = scores_secrets or definition.spec.variants
     blank = mark(assignment, Submission(()))
     automatic, reachable = (
         view(blank, "attempt").reachable,
         view(blank, "attempt" if scores_secrets else "live").reachable,
     )
-    if not reachable and platform != "gradescope":
+    if not reachable and not hook.can_hide_marks:
         raise UsageError(
             f"Every automatic mark in {definition.id} rests on a key or a sealed split, "
             f"so {platform} could score nothing. Use `grader batch`, or --with-secrets with limited attempts."
         )
-    hook = adapter(platform)
     names = [*assignment.wanted_files, *([WRITTEN] if assignment.form.written else [])]
     files = hook.package(
         Contents(definition, settings, _app(assignment, is_private=is_private), _requirements(assignment), names)
@@ -114,20 +101,16 @@ def package(
             for name in (name for name, content in files.items() if content.startswith(b"#!")):
                 (stage / name).chmod(0o755)
     notes = [f"Wrote {out}. " + hook.advice.format(points=points(reachable), handin=settings.handin, files=len(names))]
-    if definition.spec.variants and platform == "prairielearn":
-        notes.append(
-            "For variants, a course owner must let questions receive user data, in the course's settings. Release the "
-            "copies under each student's UID."
-        )
+    if definition.spec.variants and hook.variants_advice:
+        notes.append(hook.variants_advice)
     if is_private:
         notes.append(
             "It holds the keys and sealed labels: keep it from students."
             + (" Limit the attempts, or they can be found by trial." if settings.with_secrets else "")
         )
     if reachable < automatic:
-        later = (
-            "" if platform == "github" else " If you limit the attempts, --with-secrets scores them on the platform."
-        )
+        later = " If you limit the attempts, --with-secrets scores them on the platform."
+        later = "" if hook.with_secrets_refusal else later
         notes.append(
             f"{points(automatic - reachable)} points rest on keys or sealed labels, which a score shown at once would "
             f"reveal by trial. Mark them after the deadline with `grader batch`.{later}"

@@ -11,12 +11,11 @@ from grader.authoring.solution import Solver
 from grader.authoring.soundness import inspect_questions
 from grader.authoring.student_copy import StudentCopy
 from grader.course.assignment import Assignment
-from grader.course.datasets import REFERENCE
 from grader.course.definition import AssignmentDefinition
-from grader.course.loading import load
+from grader.course.loading import AssignmentLoader
 from grader.engine.grading import mark
 from grader.questions.base import Question
-from grader.records.data import Dataset, Floats
+from grader.records.data import REFERENCE, Dataset, Floats
 from grader.records.errors import CourseError, UnsoundError
 from grader.records.report import FieldResult, Report
 from grader.records.submission import File, Submission
@@ -78,7 +77,7 @@ class _Trial:
     def __init__(self, assignment: Assignment) -> None:
         self.assignment, self.copy, questions = assignment, StudentCopy.of(assignment), assignment.definition.questions
         self.trainers = {}
-        for name in {request.data.name for request in assignment.prediction_files}:
+        for name in {wanted.data.name for wanted in assignment.prediction_files}:
             data, table = assignment.data[name], self.copy.rows[name]
             first = next(split for split in data.labels if split not in data.sealed)
             self.trainers[name] = Trainer.of(table.features, data.splits[first], table.labels == 1)
@@ -181,8 +180,9 @@ def verify(definition: AssignmentDefinition, *, in_full: bool = True) -> Verific
     verification = Verification(definition)
     if definition.rubric.late:
         verification.remarks += [Remark(True, "late", message) for message in definition.rubric.late.contradictions()]
+    loader = AssignmentLoader(definition)
     for number, student in enumerate(SAMPLE_STUDENTS if definition.spec.variants else (None,)):
-        _verify_one(load(definition, student), verification, in_full=in_full and not number)
+        _verify_one(loader.load(student), verification, in_full=in_full and not number)
     return verification
 
 

@@ -24,7 +24,7 @@ def list_assignments(course: str | None) -> None:
     from grader.course.folder import Course
 
     found = Course.find(course)
-    titles = {name: found.toml(f"assignments/{name}.toml").get("title", "") for name in found.ids()}
+    titles = {name: found.title(name) for name in found.ids()}
     common.say(
         f"Course: {found.name}", *(f"  {name:<{max(map(len, titles))}}  {title}" for name, title in titles.items())
     )

@@ -8,7 +8,7 @@ from grader.course.spec import DataSpec
 from grader.records.data import WHOLE, Dataset, Floats, Ints
 from grader.records.text import in_full
 
-TRUTH, REFERENCE = "true_probability", "reference_score"
+TRUTH = "true_probability"
 """Columns that students never get."""
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from grader.course.folder import Course
+from grader.course.folder import Course, parse_toml
 from grader.course.rubric import Rubric, entries_by_id
 from grader.course.spec import AssignmentSpec
 from grader.course.validation_errors import validated
@@ -28,6 +28,8 @@ class AssignmentDefinition:
     rubric: Rubric
     questions: Mapping[str, Question]
     rubric_entries: Mapping[str, RubricEntry]
+    texts: Mapping[str, bytes] = field(repr=False)
+    """The assignment's file and the rubric's, by path. With them, even a change of order gives an unequal value."""
     fixtures: Mapping[str, bytes] = field(repr=False)
     """By name. One that is drawn afresh for each student need not exist."""
 
@@ -111,9 +113,11 @@ def load_definition(course: Course, name: str) -> AssignmentDefinition:
     """Read an assignment's files as they are now."""
     course.require(name)
     public, private = f"assignments/{name}.toml", f"rubrics/{name}.toml"
-    spec = validated(AssignmentSpec, course.toml(public), public)
+    texts = {public: course.read(public)}
+    spec = validated(AssignmentSpec, parse_toml(texts[public], public), public)
     questions = _questions(spec, public)
-    rubric = validated(Rubric, course.toml(private), private)
+    texts[private] = course.read(private)
+    rubric = validated(Rubric, parse_toml(texts[private], private), private)
     if (spec.variants or rubric.generate) and not rubric.secret:
         raise CourseError(
             f"{private}: variants and generated data need a secret: "
@@ -125,4 +129,4 @@ def load_definition(course: Course, name: str) -> AssignmentDefinition:
     files = {file for data in spec.data.values() for file in data.fixtures if course.has(f"fixtures/{file}")}
     fixtures = {file: course.read(f"fixtures/{file}") for file in sorted(files)}
     entries = _rubric_entries(rubric, questions, private)
-    return AssignmentDefinition(course, name, spec, rubric, questions, entries, fixtures)
+    return AssignmentDefinition(course, name, spec, rubric, questions, entries, texts, fixtures)

@@ -54,9 +54,9 @@ def templates(assignment: Assignment, student: str | None) -> dict[str, bytes]:
     files = {}
     if assignment.form.blanks or assignment.variant:
         files[ANSWERS] = answers_text(assignment.form.template(), student, assignment.variant).encode()
-    for request in assignment.prediction_files:
-        ids, columns = request.data.ids.to_pylist(), request.columns or (request.data.output,)
-        files[request.file] = csv_text(
-            [["id", *columns], *([ids[row]] + [""] * len(columns) for row in request.rows.tolist())]
+    for wanted in assignment.prediction_files:
+        ids, columns = wanted.data.ids.to_pylist(), wanted.columns or (wanted.data.output,)
+        files[wanted.file] = csv_text(
+            [["id", *columns], *([ids[row]] + [""] * len(columns) for row in wanted.rows.tolist())]
         ).encode()
     return files

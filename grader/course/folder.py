@@ -113,9 +113,15 @@ class Course:
         content: bytes = (self._root / name).read_bytes()
         return content
 
-    def toml(self, name: str) -> dict[str, Any]:
-        try:
-            document: dict[str, Any] = tomllib.loads(decode(self.read(name))[0])
-        except (tomllib.TOMLDecodeError, UnreadableError) as error:
-            raise CourseError(f"{name}: not valid TOML: {error}") from None
-        return document
+    def title(self, assignment: str) -> Any:
+        """Read an assignment's title, without checking the rest of it."""
+        name = f"assignments/{assignment}.toml"
+        return parse_toml(self.read(name), name).get("title", "")
+
+
+def parse_toml(content: bytes, name: str) -> dict[str, Any]:
+    try:
+        document: dict[str, Any] = tomllib.loads(decode(content)[0])
+    except (tomllib.TOMLDecodeError, UnreadableError) as error:
+        raise CourseError(f"{name}: not valid TOML: {error}") from None
+    return document

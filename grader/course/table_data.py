@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from grader.course.datasets import REFERENCE, TRUTH, check_range, group_rows
+from grader.course.datasets import TRUTH, check_range, group_rows
 from grader.course.spec import DataSpec
 from grader.course.tables import column, split_name
 from grader.reading.ids import are_distinct
 from grader.reading.table import Table, filled
-from grader.records.data import FOR_CHOOSING, WHOLE, Bools, Dataset, Floats, Ints, by_row
+from grader.records.data import FOR_CHOOSING, REFERENCE, WHOLE, Bools, Dataset, Floats, Ints, by_row
 from grader.records.errors import UnreadableError
 from grader.records.text import excerpt, suggestion
 from grader.tasks.registry import DEFAULT_TASK, TASKS

@@ -71,12 +71,12 @@ def screen(
 
 def fingerprint(assignment: Assignment, student_scores: StudentScores) -> str | None:
     """Hash a sample of the main model's scores, so that a copy is known after shuffling or saving it another way."""
-    for request in assignment.prediction_files[:1]:
+    for wanted in assignment.prediction_files[:1]:
         if (
-            not request.columns
-            and request.data.output != "label"
-            and (scores := student_scores.scores(request.data)) is not None
+            not wanted.columns
+            and wanted.data.output != "label"
+            and (scores := student_scores.scores(wanted.data)) is not None
         ):
-            sample = scores[request.rows[:: max(1, len(request.rows) // 200)]]
+            sample = scores[wanted.rows[:: max(1, len(wanted.rows) // 200)]]
             return hashlib.sha256((sample.round(4) + 0.0).astype("<f8").tobytes()).hexdigest()
     return None

@@ -49,9 +49,10 @@ def _question(
     if is_early:
         has_secret = any(field.secret in _HIDDEN[audience] for field in result.fields)
         matrix = None if matrix is None or has_secret else Matrix(given=matrix.given, right=None)
-        score = (
-            round(sum(field.score for field in fields), 4) if has_secret else override.automatic if override else score
-        )
+        if has_secret:
+            score = round(sum(field.score for field in fields), 4)
+        elif override:
+            score = override.automatic
     # Values can be read off a curve, so before grades are out it waits until none on its data is left to find.
     may_draw = not is_early or result.data not in unsettled
     return QuestionView(

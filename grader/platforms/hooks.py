@@ -61,6 +61,13 @@ class Adapter:
     advice: str
     """What the instructor does with the package. It may name `{points}`, `{handin}` and `{files}`."""
     no_variants_because: str = ""
+    variants_advice: str = ""
+    can_hide_marks: bool = False
+    """Whether it keeps a mark from students until grades are out, and so can score keys and sealed splits."""
+    with_secrets_refusal: str = ""
+    limits_attempts: bool = False
+    """Whether the hook counts attempts itself, as the platform has no setting for that."""
+    needs_zip: bool = False
 
 
 class _Template(Template):

@@ -37,9 +37,9 @@ def _judge_column(name: str, given: Given, table: Reliability, tolerance: Tolera
     verdict = Verdict("incorrect", true, working=f"The bins hold {show(table.rows)} rows.")
     if len(mine) != len(true):
         verdict.message = "Give one number for each bin that holds any rows, from the lowest to the highest."
-    elif not (
-        wrong := [str(n) for n, pair in enumerate(zip(mine, true, strict=True), 1) if not tolerance.agrees(*pair)]
-    ):
+        return verdict
+    wrong = [str(number) for number, agrees in enumerate(map(tolerance.agrees, mine, true), 1) if not agrees]
+    if not wrong:
         verdict.status = "correct"
     elif all(map(tolerance.agrees, mine, other)):
         verdict.message = "These are the other column: calibration_curve returns observed first, then predicted."
@@ -49,6 +49,10 @@ def _judge_column(name: str, given: Given, table: Reliability, tolerance: Tolera
         verdict.status = "partial" if verdict.credit else "incorrect"
         verdict.message = f"Check bin {listed(wrong)}. Take {_COLUMNS[name]}."
     return verdict
+
+
+def _fields_earned(verdicts: dict[str, Verdict]) -> float:
+    return sum(1 if verdict.status == "correct" else verdict.credit for verdict in verdicts.values())
 
 
 class CalibrationQuestion(ScoresQuestion):
@@ -93,7 +97,7 @@ class CalibrationQuestion(ScoresQuestion):
         attempts = [
             self._judge(given, table, sweep, context) for table in (tables[:1] if tables[0] == tables[1] else tables)
         ]
-        outcome = Outcome(max(attempts, key=lambda v: sum(x.status == "correct" or x.credit for x in v.values())))
+        outcome = Outcome(max(attempts, key=_fields_earned))
         for verdict in outcome.verdicts.values():
             verdict.secret = "sealed" if split in data.sealed else None
         if scores.with_figures:

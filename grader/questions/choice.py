@@ -27,11 +27,16 @@ def _check_known(names: Collection[str], options: Collection[str], where: str) -
             raise ValueError(f'{where} has "{name}", which is not an option. {suggestion(name, list(options))}')
 
 
+def _option_names(key: object) -> list[str]:
+    """List the options that a key names. One that is called 0.5 may be written without quotes."""
+    return list(map(str, key)) if isinstance(key, list) else [str(key)]
+
+
 def check_options(rubric_entry: OptionsEntry, options: Collection[str]) -> None:
     """Check the key and feedback of a pick of one. A key may list several options, any of which is right."""
     if not rubric_entry.key or not isinstance(rubric_entry.key, str | list):
         raise ValueError(f'needs a key, such as key = "{next(iter(options))}"')
-    keys = [rubric_entry.key] if isinstance(rubric_entry.key, str) else list(map(str, rubric_entry.key))
+    keys = _option_names(rubric_entry.key)
     _check_known(keys, options, "key")
     _check_known(rubric_entry.feedback, options, "feedback")
     if set(keys) == set(options):
@@ -41,16 +46,16 @@ def check_options(rubric_entry: OptionsEntry, options: Collection[str]) -> None:
 def judge_one(picked: str | None, key: object, context: QuestionContext[Any]) -> Verdict:
     if context.released:
         return Verdict("withheld", secret="key")
-    keys = key if isinstance(key, list) else [str(key)]
+    keys = _option_names(key)
     if picked in keys:
         return Verdict("correct", picked, secret="key")
     message = context.rubric_entry.feedback.get(picked or "", "Another option fits better.")
     return Verdict("incorrect", listed(keys, "or"), message, secret="key")
 
 
-def one_key(rubric_entry: OptionsEntry) -> Any:
+def one_key(rubric_entry: OptionsEntry) -> str:
     """Give a right answer to a pick of one, of which the key may list several."""
-    return rubric_entry.key[0] if isinstance(rubric_entry.key, list) else rubric_entry.key
+    return _option_names(rubric_entry.key)[0]
 
 
 class ChoiceQuestion(Question):
@@ -107,7 +112,7 @@ class ChoiceQuestion(Question):
             return Outcome({claim: judge_one(given.get(claim), keys.get(claim), context) for claim in self.claims})
         if not self.several or context.released:
             return Outcome({"choice": judge_one(given.get("choice"), key, context)})
-        right = set(map(str, key)) if isinstance(key, list) else {str(key)}
+        right = set(_option_names(key))
         return Outcome({"choice": self._judge_several(set(given.get("choice", ())), right, context.rubric_entry)})
 
     def _judge_several(self, picked: set[str], right: set[str], rubric_entry: OptionsEntry) -> Verdict:
@@ -122,7 +127,7 @@ class ChoiceQuestion(Question):
         )
 
     def solve(self, context: QuestionContext[OptionsEntry], student: ModelStudent) -> Any:
-        return context.rubric_entry.key if self.several else one_key(context.rubric_entry)
+        return context.rubric_entry.key if self.several or self.claims else one_key(context.rubric_entry)
 
     def keyed_content(self, rubric_entry: OptionsEntry) -> object:
         return self.options, rubric_entry.key

@@ -20,7 +20,7 @@ from grader.questions.base import (
 from grader.questions.metric_names import AnySynonym
 from grader.questions.rubric_entry import RubricEntry
 from grader.questions.scores import StudentScores
-from grader.records.data import Dataset
+from grader.records.data import REFERENCE, Dataset
 from grader.records.report import FieldResult, Standing, Value
 from grader.records.text import in_full, show
 from grader.tasks.binary.definitions import LOSSES, METRICS, Quality, quality
@@ -135,10 +135,11 @@ class ModelQuestion(ScoresQuestion):
         )
 
         def measure(model: float | str | None) -> tuple[float, float]:
+            """Give a model's value of the metric, and its standard error."""
+            if model is None:
+                return quality(constant, self.metric) or 0, standard_error(blind, self.metric)
             if not isinstance(model, str):
-                return (quality(constant, self.metric) or 0) if model is None else model, standard_error(
-                    blind, self.metric
-                )
+                return model, standard_error(blind, self.metric)
             scores = data.scores[model][data.splits[split]]
             if np.isnan(scores).any():
                 raise ValueError(f'the column "{model}" lacks scores for some {split} rows')
@@ -148,10 +149,8 @@ class ModelQuestion(ScoresQuestion):
         (baseline, luck), (reference, error) = measure(rubric_entry.baseline), measure(rubric_entry.reference)
         # On a small split the margins would cross. Each then stops short of the middle.
         room = abs(reference - baseline) * 0.45
-        nothing, everything = (
-            baseline + self.sign * min(LUCK * luck, room),
-            reference - self.sign * min(MARGIN * error, room),
-        )
+        nothing = baseline + self.sign * min(LUCK * luck, room)
+        everything = reference - self.sign * min(MARGIN * error, room)
         return Scale(baseline, reference, nothing, everything, error)
 
     def mark(
@@ -232,7 +231,7 @@ class ModelQuestion(ScoresQuestion):
     def explain_shortfall(self, field: FieldResult) -> str:
         return (
             f"No stock model earns its full marks. {field.working} "
-            "Lower the bar, or put your own model's scores in a column reference_score."
+            f"Lower the bar, or put your own model's scores in a column {REFERENCE}."
         )
 
     def blind_spots(self, context: QuestionContext[ModelEntry], expected: Mapping[str, Value]) -> Iterator[str]:

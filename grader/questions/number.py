@@ -15,7 +15,7 @@ from grader.questions.base import (
     to_json_value,
 )
 from grader.questions.hints import tell
-from grader.questions.rubric_entry import NumericEntry
+from grader.questions.rubric_entry import Key, NumericEntry
 from grader.questions.scores import StudentScores
 from grader.questions.second_opinion import ModelStudent
 from grader.reading import values
@@ -42,7 +42,7 @@ def judge_number(
 
 
 class NumberEntry(NumericEntry):
-    key: float | str | list[float | str] | None = None
+    key: Key = None
 
     @property
     def keys(self) -> list[Any]:

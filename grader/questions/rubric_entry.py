@@ -11,6 +11,8 @@ from grader.tasks.registry import all_lessons
 from grader.tasks.tolerance import Tolerance
 
 Points = Annotated[float, Field(ge=0)]
+Key = float | str | list[str] | list[float | str] | dict[str, str] | None
+"""Any form of key passes here, so that the kind can say in its own words which form it needs."""
 
 
 class MistakePolicy(Schema):
@@ -87,5 +89,5 @@ class NumericEntry(DiagnosedEntry):
 class OptionsEntry(RubricEntry):
     """For a kind in which the student picks among options."""
 
-    key: float | str | list[str] | dict[str, str] | None = None
+    key: Key = None
     feedback: dict[str, str] = Field(default_factory=dict, description="By option, for a student who wrongly picks it.")

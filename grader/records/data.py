@@ -17,6 +17,8 @@ Output = Literal["probability", "score", "label"]
 
 WHOLE = "all"
 """The one split of data that has none."""
+REFERENCE = "reference_score"
+"""The column of a fixture that holds the author's own model."""
 FOR_CHOOSING = frozenset({"train", "validation"})
 """The splits on which a student may fit and choose. Every other is held out."""
 MAIN = "score"

@@ -75,4 +75,5 @@ ADAPTER = Adapter(
     "Copy .github and .grader into the students' template repository. "
     "Students can edit both, so treat its {points} points as feedback only.",
     no_variants_because="would need the course's secret where students' own files run",
+    with_secrets_refusal="--with-secrets is not for GitHub: students can read the repository.",
 )

@@ -159,4 +159,8 @@ ADAPTER = Adapter(
     fail,
     package,
     "Upload it under Configure Autograder, and set the autograder's points to {points}.",
+    can_hide_marks=True,
+    with_secrets_refusal="--with-secrets is not for Gradescope, which marks everything and shows it after publishing.",
+    limits_attempts=True,
+    needs_zip=True,
 )

@@ -117,4 +117,6 @@ ADAPTER = Adapter(
     package,
     "Build and push image/Dockerfile, and name the image in info.json. "
     "Copy the folder into your course's questions/, and make the question worth {points} points.",
+    variants_advice="For variants, a course owner must let questions receive user data, in the course's settings. "
+    "Release the copies under each student's UID.",
 )

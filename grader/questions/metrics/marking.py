@@ -219,10 +219,10 @@ class MetricsMarker:
         own = outcome.own_counts if outcome.has_counts else self.earlier_counts()
         if own is None:
             return
-        own_case = inputs.recounted(own.counts)
-        for name in self.agreeing(own_case).intersection(wrong).difference(CELLS):
+        own_inputs = inputs.recounted(own.counts)
+        for name in self.agreeing(own_inputs).intersection(wrong).difference(CELLS):
             if own.carries:
-                working = f"{own_case.working(name)} The right counts give {show(inputs.value(name))}."
+                working = f"{own_inputs.working(name)} The right counts give {show(inputs.value(name))}."
                 verdicts[name] = Verdict("carried", verdicts[name].expected, "Follows from your counts.", working)
             elif not verdicts[name].diagnoses:
                 verdicts[name].message = "This follows from your counts, but those do not fit the data. Fix them first."

@@ -81,12 +81,14 @@ class MetricsQuestion(MetricsSettings):
         blanks = {"threshold": AnswerField(values.threshold, ("cutoff",))} if self.threshold == OWN else {}
         for name in self.ask:
             metric = METRICS.get(name)
-            aliases = (metric.aliases.split() if metric else ["poslabel"]) + (
-                [f"f{in_full(self.beta or 1)}", f"f{in_full(self.beta or 1)}".replace(".", "_")]
-                if name == "fbeta"
-                else []
-            )
-            parse = values.word if not metric else values.count if metric.is_count else values.number
+            if metric is None:
+                blanks[name] = AnswerField(values.word, ("poslabel",))
+                continue
+            aliases = metric.aliases.split()
+            if name == "fbeta":
+                beta = in_full(self.beta or 1)
+                aliases += [f"f{beta}", f"f{beta.replace('.', '_')}"]
+            parse = values.count if metric.is_count else values.number
             blanks[name] = AnswerField(values.loss if name == "log_loss" else parse, tuple(aliases))
         return blanks
 

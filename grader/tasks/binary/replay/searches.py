@@ -67,6 +67,7 @@ def _all_and_thinned(sweep: Sweep) -> Candidates:
     # `roc_curve` drops the points at which the curve runs straight on.
     corners = np.ones(len(sweep.values), dtype=bool)
     corners[1:-1] = (np.diff(sweep.tp[1:], 2) != 0) | (np.diff(sweep.fp[1:], 2) != 0)
+    # Cuts run from the highest score down, and `values` from the lowest up.
     return _pack(sweep.values, [np.arange(len(corners)), corners[::-1].nonzero()[0]])
 
 

@@ -1,0 +1,162 @@
+"""How what people entered becomes a mark, and how a change of mark is explained. No files are involved."""
+
+import pytest
+from kit import answer, course
+
+from grader.classroom.history import change_between
+from grader.classroom.marks import MarkerEntry, Situation, answer_hash, settle, situation_of
+from grader.engine.finalising import ManualMark, ManualMarks, finalise
+from grader.records.report import Adjustment, Hold, Lateness
+
+
+def lab(hours=8, key=3.5, prompt="?"):
+    number = {"id": "hours", "kind": "number", "prompt": prompt, "marking": {"key": key, "points": hours}}
+    return course(None, number, {"id": "why", "kind": "text", "marking": {"points": 2}})
+
+
+def entry(scope, question, points, comment="", out_of=None, **more):
+    out_of = {"hours": 8, "why": 2, None: 10}[question] if out_of is None else out_of
+    return MarkerEntry("row", scope, question, points, out_of, comment, **more)
+
+
+def marker(report, points, comment=""):
+    return entry("answer", "why", points, comment, answer=answer_hash(report.questions[1], report))
+
+
+@pytest.fixture
+def wrong():
+    return answer(lab(), hours=1, why="So.")
+
+
+@pytest.fixture
+def right():
+    return answer(lab(), hours=3.5, why="So.")
+
+
+def test_only_the_comments_behind_the_mark_that_counts_are_shown(wrong):
+    entries = [marker(wrong, 1, "Thin."), marker(wrong, None, "See me."), entry("student", "why", 2, "On appeal.")]
+    entries += [entry("everyone", "why", None, "A hard one."), entry("everyone", "why", 0.5, "Unused.")]
+    settled = settle(entries, wrong)
+    assert settled.marks == {"why": ManualMark(2, "See me. On appeal. A hard one.")}
+    assert (settled.holds, settled.seen_to, settled.scaled) == ([], {"why"}, [])
+
+
+def test_a_decision_needs_a_reason_only_if_it_overrules_a_marker(wrong):
+    holds = [len(settle([marker(wrong, 1), entry("student", "why", points)], wrong).holds) for points in (1, 2)]
+    assert holds == [0, 1]
+    assert not settle([marker(wrong, 1), marker(wrong, 2), entry("group", "why", 1.5)], wrong).holds
+    assert len(settle([entry("student", "why", 1), entry("student", "why", 2)], wrong).holds) == 1
+
+
+@pytest.mark.parametrize(("points", "then", "is_held"), [(4, 0, True), (4, 1, False), (8, 0, False)])
+def test_a_decision_is_held_when_the_work_has_since_risen_above_it(right, points, then, is_held):
+    decision = entry("student", "hours", points, situation=Situation(then, ""))
+    assert bool(settle([decision], right).holds) == is_held
+
+
+def test_a_decision_about_another_answer_is_held_unless_it_gives_full_marks(right):
+    decisions = [entry("student", "why", points, situation=Situation(0, "other")) for points in (1, 2)]
+    assert [len(settle([decision], right).holds) for decision in decisions] == [1, 0]
+    assert not settle([entry("student", "why", 1, situation=situation_of(right, "why"))], right).holds
+
+
+def test_a_mark_for_everyone_counts_only_where_it_is_higher(wrong, right):
+    floors = [entry("everyone", "hours", 2), entry("everyone", "hours", 4, "Unclear.")]
+    assert settle(floors, wrong).marks == {"hours": ManualMark(4, "Unclear.")}
+    assert settle(floors, wrong).seen_to == set()
+    assert settle([entry("everyone", "hours", 8, "Unclear.")], right).marks == {}
+    assert settle([entry("everyone", "why", 1)], right).marks == {}
+    full = settle([entry("everyone", "why", 2)], right)
+    assert (full.marks, full.seen_to) == ({"why": ManualMark(2)}, {"why"})
+
+
+def test_a_mark_for_an_answer_that_is_gone_is_listed(right):
+    blank = answer(lab(), hours=3.5)
+    assert [len(settle([marker(right, points)], blank).lapsed) for points in (1, 0)] == [1, 0]
+    assert settle([marker(right, 1)], answer(lab(), why="Another.")).lapsed == []
+
+
+@pytest.mark.parametrize(
+    ("second", "sheet", "total", "is_held"),
+    [
+        ((1, "Help"), "b", 1, False),
+        ((1, "Help"), "a", 2, False),
+        ((1, "Other"), "b", 2, True),
+        ((2, "Help"), "b", 3, True),
+        ((2, "Help"), "a", 3, False),
+        ((2, "Other"), "b", 3, False),
+    ],
+)
+def test_two_changes_to_the_total_that_may_be_one(right, second, sheet, total, is_held):
+    settled = settle(
+        [entry("student", None, 1, "Help", sheet="a"), entry("student", None, *second, sheet=sheet)], right
+    )
+    assert (sum(each.points for each in settled.adjustments), bool(settled.holds)) == (total, is_held)
+
+
+def test_the_situation_is_the_automatic_share_even_under_an_override(right):
+    overridden = finalise(right, ManualMarks({"hours": ManualMark(2)}))
+    assert situation_of(overridden, "hours") == Situation(1, "")
+    assert situation_of(right, "nothing") is None
+
+
+@pytest.mark.parametrize(("points", "status"), [(0, "incorrect"), (1, "partial"), (2, "correct")])
+def test_a_markers_points_give_an_essay_its_status(right, points, status):
+    report = finalise(right, ManualMarks({"why": ManualMark(points)}))
+    assert (report.questions[1].fields[0].status, report.score, report.status) == (status, 8 + points, "graded")
+
+
+@pytest.mark.parametrize(
+    "touch",
+    [
+        {"lateness": Lateness(hours=1, note="Late.")},
+        {"adjustments": (Adjustment(points=1, comment=""),)},
+        {"holds": (Hold(topic="marks", message="?"),)},
+    ],
+)
+def test_a_final_report_is_not_finalised_again(right, touch):
+    with pytest.raises(ValueError, match="already final"):
+        finalise(right.model_copy(update=touch), ManualMarks())
+
+
+def test_each_change_of_mark_has_its_own_cause(wrong, right):
+    def marked(report, points, comment=""):
+        return finalise(report, ManualMarks({"hours": ManualMark(points, comment)}))
+
+    def why(before, after):
+        return change_between(before, after).why
+
+    same = {"hours": 1, "why": "So."}
+    assert change_between(wrong, wrong) is None
+    assert why(wrong, right) == "hours: 0 to 8 (the submission changed)"
+    assert why(marked(wrong, 3), right) == "hours: 3 to 8 (the submission changed)"
+    assert why(wrong, marked(wrong, 3, "Near.")) == "hours: 0 to 3 (a marker: Near.)"
+    assert why(marked(wrong, 3), wrong) == "hours: 3 to 0 (a marker's entry was removed, or is held)"
+    assert (
+        why(wrong, answer(lab(key=1), **same)) == "hours: 0 to 8 (the rubric, the sealed labels or the grader changed)"
+    )
+    assert why(wrong, answer(lab(key=1, prompt="!"), **same)) == "hours: 0 to 8 (the assignment or its data changed)"
+    assert why(right, answer(lab(4), hours=3.5, why="So.")) == (
+        "hours: 8 to 4 (it is now out of 4, and was out of 8); the assignment is now out of 6"
+    )
+    adjusted = finalise(wrong, ManualMarks(adjustments=[Adjustment(points=1, comment="Help")]))
+    assert (why(wrong, adjusted), why(adjusted, wrong)) == ("total: +1 (Help)", "total: no longer +1 (Help)")
+    late = wrong.model_copy(update={"lateness": Lateness(hours=1, penalty=2, note="Late.")})
+    assert why(wrong, late) == "late penalty: 0 to 2"
+
+
+def test_each_change_of_status_has_its_own_cause(right):
+    done = finalise(right, ManualMarks({"why": ManualMark(0)}))
+    held = finalise(right, ManualMarks({"why": ManualMark(0)}, holds=[Hold(topic="marks", message="Ask.")]))
+    missing, error, invalid = (done.model_copy(update={"status": status}) for status in ("missing", "error", "invalid"))
+    for before, after, cause in [
+        (right, done, "marking is complete"),
+        (done, right, "an answer waits for a marker"),
+        (right, held, "held: Ask."),
+        (held, done, "no longer held"),
+        (missing, done, "work has arrived"),
+        (done, missing, "no work is there now"),
+        (done, error, "the grader failed"),
+        (invalid, done, "it was graded again"),
+    ]:
+        assert change_between(before, after).why == cause
