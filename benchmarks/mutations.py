@@ -10,6 +10,7 @@ import ast
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -43,6 +44,8 @@ SWAPS: dict[type, type] = {
     ast.In: ast.NotIn, ast.NotIn: ast.In, ast.Is: ast.IsNot, ast.IsNot: ast.Is,
     ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult, ast.And: ast.Or, ast.Or: ast.And,
 }  # fmt: skip
+SLACK = re.compile(r"e-\d|0\.0001|_NOISE|_HALF")
+"""Where a comparison allows for float noise, `<` and `<=` mean the same. Such a comparison is reversed instead."""
 OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
 
 
@@ -57,6 +60,8 @@ class Mutation(NamedTuple):
 
 def _edited(node: ast.AST) -> ast.AST | None:
     """Give the one small edit that this expression allows."""
+    if isinstance(node, ast.Compare) and SLACK.search(ast.unparse(node)):
+        return ast.UnaryOp(ast.Not(), node)
     if isinstance(node, ast.Compare):
         return ast.Compare(node.left, [SWAPS[type(node.ops[0])](), *node.ops[1:]], node.comparators)
     if isinstance(node, ast.BinOp) and type(node.op) in SWAPS:

@@ -118,3 +118,10 @@ def test_a_key_may_list_numbers_that_name_options(several):
     options = {"0.2": "low", "0.5": "middle"}
     definition = course(None, {"kind": "choice", "options": options, "several": several, "marking": {"key": [0.2]}})
     assert [answer(definition, q=picked).score for picked in ("0.2", "0.5")] == [1, 0]
+
+
+@pytest.mark.parametrize(("hours_before", "is_listed"), [(12, False), (11.9, True)])
+def test_a_time_without_a_zone_is_listed_if_it_is_late_anywhere(hours_before, is_listed):
+    time = (DUE - timedelta(hours=hours_before)).replace(tzinfo=None)
+    found = Deadline(Submission((), ("ann",), time=time), LatePolicy(due=DUE, per_day=0.1)).lateness(10, 10)
+    assert (found is not None) == is_listed

@@ -1,12 +1,17 @@
 """How what people entered becomes a mark, and how a change of mark is explained. No files are involved."""
 
 import pytest
-from kit import answer, course
+from kit import answer, course, submit
 
+from grader.classroom.final import ClassPolicy, Scaling, final_report
 from grader.classroom.history import change_between
 from grader.classroom.marks import MarkerEntry, Situation, answer_hash, settle, situation_of
+from grader.classroom.matching import Entry
+from grader.classroom.people import Person
 from grader.engine.finalising import ManualMark, ManualMarks, finalise
+from grader.records.errors import UsageError
 from grader.records.report import Adjustment, Hold, Lateness
+from grader.records.submission import Submission
 
 
 def lab(hours=8, key=3.5, prompt="?"):
@@ -160,3 +165,33 @@ def test_each_change_of_status_has_its_own_cause(right):
         (invalid, done, "it was graded again"),
     ]:
         assert change_between(before, after).why == cause
+
+
+def holds(report, entries=(), left_behind=()):
+    work = Entry((Person(("ann",), ""),), Submission(()), left_behind=left_behind)
+    return [hold.topic for hold in final_report(report, work, entries, (), ClassPolicy()).report.holds]
+
+
+def test_unread_work_needs_points_only_for_the_questions_that_count():
+    questions = [{"kind": "number", "marking": {"key": 1} | more} for more in ({}, {"bonus": True}, {"points": 0})]
+    unread = submit(course(None, *questions), {"work.pdf": "%PDF"})
+    assert (holds(unread), holds(unread, [entry("student", "q", 1, out_of=1)])) == (["unread"], [])
+
+
+def test_a_file_left_in_an_earlier_attempt_holds_a_mark_only_where_there_is_a_gap(right):
+    gap, files = answer(lab(), why="So."), ("answers.json",)
+    assert (holds(gap, left_behind=files), holds(gap), holds(right, left_behind=files)) == (["attempt"], [], [])
+    assert holds(gap, [entry("student", "hours", 4)], files) == []
+
+
+@pytest.mark.parametrize(
+    ("out_of", "scale", "score"), [(None, None, 5), (10, None, 5), (20, True, 10), (20, False, 5), (0, False, 5)]
+)
+def test_a_mark_is_scaled_only_when_asked(out_of, scale, score):
+    assert Scaling.between(10, out_of, scale, "A")(5) == score
+
+
+@pytest.mark.parametrize(("out_of", "scale"), [(20, None), (0, True)])
+def test_two_maxima_need_a_decision(out_of, scale):
+    with pytest.raises(UsageError, match="--no-scale"):
+        Scaling.between(10, out_of, scale, "A")

@@ -73,7 +73,8 @@ class Course:
 
     @property
     def is_built_in(self) -> bool:
-        return self.place == _BUILT_IN_PLACE
+        # A platform's package is a zip that holds the grader beside a course, as a checkout does.
+        return self.place == _BUILT_IN_PLACE and self.place.is_dir()
 
     @cached_property
     def name(self) -> str:
