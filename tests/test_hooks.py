@@ -13,7 +13,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from kit import EXAMPLES, cli, course, example, outside, write, zipped
+from kit import EXAMPLES, cli, course, example, metrics, outside, write, zipped
 
 import grader
 
@@ -206,6 +206,13 @@ def vpl(files):
     run("bash", "vpl_evaluate.sh")
     os.remove("grader.bin")  # As VPL does with the staff's files.
     return run("./vpl_execution").splitlines()
+
+
+def test_a_package_names_its_own_course():
+    course({"counts": {"tp": 8, "fp": 6, "fn": 2, "tn": 34}}, metrics("recall"), folder="stats")
+    cli("package", "moodle-vpl", "a", "--course", "stats", "--out", "package.zip")
+    zipfile.ZipFile("package.zip").extractall(".")
+    assert any(line.endswith("course: stats") for line in vpl({"answers.json": {"q": 0.8}}))
 
 
 def test_moodle_vpl(packaged):
