@@ -338,7 +338,7 @@ def test_a_results_folder_of_the_first_release_reruns_to_the_same_marks(monkeypa
 def test_work_that_could_not_be_read_is_held_until_every_question_has_points():
     write("class", {"ann/all.pdf": "%PDF-1"})
     run(), add("*,hours,8,Our slip", "ann,total,1,Survey")
-    assert book() == {} and "Give why points" in held()["ann"]
+    assert book() == {} and "give points for why" in held()["ann"]
     mark_all("2")
     (
         write_csv("out/marks.csv", [row for row in read_csv("out/marks.csv") if row["student"] != "*"]),

@@ -7,6 +7,7 @@ from kit import answer, codes, course, metrics, submit, threshold
 from grader.engine.finalising import ManualMark, ManualMarks, finalise
 from grader.engine.views import view
 from grader.records.report import Adjustment, Hold, Origin, Standing
+from grader.render.wording import remarks
 
 EARLY, LATE = ("live", "self-check", "attempt"), ("student", "staff")
 
@@ -64,6 +65,7 @@ def test_what_people_decided_is_shown_only_once_grades_are_out(audience):
     hours, _, why = shown.questions
     seen = (hours.score, hours.comment, hours.automatic, hours.explanation, len(shown.adjustments), shown.is_held)
     assert seen == ((4, "Near.", 0, "Half of 7.", 1, True) if audience in LATE else (0, "", None, "", 0, False))
+    assert ("Added: 1. Help." in remarks(shown)) == (audience in LATE)
     assert (why.automatic, why.reachable, hours.reachable) == (None, 0, 0 if audience == "live" else 8)
 
 

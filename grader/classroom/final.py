@@ -43,7 +43,7 @@ def _unread_holds(automatic: Report, entry: Entry, seen_to: set[str]) -> Iterato
     counted = tuple(question.id for question in automatic.questions if question.max_score and not question.bonus)
     for doubt in automatic.doubts:
         if unmarked := [question for question in doubt.questions or counted if question not in seen_to]:
-            step = f"Give {listed(unmarked, most=8)} points in marks.csv"
+            step = f"In marks.csv, give points for {listed(unmarked, most=8)}"
             yield Hold(topic="unread", message=f"{doubt.message} {step}, {_ACCEPT}")
     gaps = {q.id for q in automatic.questions if q.max_score and q.fields[0].status in ("missing", "blocked")}
     if entry.left_behind and gaps - seen_to:

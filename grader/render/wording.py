@@ -1,6 +1,6 @@
 """The sentences that every format shares, so that all of them say the same."""
 
-from grader.records.report import SAME_CAUSE, WRONG, FieldStatus, Finding, Standing, Value
+from grader.records.report import SAME_CAUSE, WRONG, Adjustment, FieldStatus, Finding, Standing, Value
 from grader.records.text import points, show
 from grader.records.view import FieldView, QuestionView, View
 from grader.tasks.binary.definitions import METRICS
@@ -25,6 +25,13 @@ def total(view: View) -> str:
     return f"{points(view.score)} / {points(view.max_score)}"
 
 
+def _adjustment(change: Adjustment) -> str:
+    """Give a whole sentence, as other remarks follow it on the same line."""
+    amount = f"{'Added' if change.points > 0 else 'Taken off'}: {points(abs(change.points))}." if change.points else ""
+    comment = f"{change.comment}." if change.comment[-1:].isalnum() else change.comment
+    return f"{amount} {comment}".strip()
+
+
 def remarks(view: View) -> list[str]:
     """Say what the total leaves out or takes off."""
     said = ["Nothing could be read."] if view.status == "invalid" else []
@@ -35,12 +42,7 @@ def remarks(view: View) -> list[str]:
             if view.unchecked != 1
             else "1 more point is still to be marked."
         )
-    said += [
-        f"{'Added' if each.points > 0 else 'Taken off'}: {points(abs(each.points))}. {each.comment}"
-        if each.points
-        else each.comment
-        for each in view.adjustments
-    ]
+    said += map(_adjustment, view.adjustments)
     said += ["This mark is not final: staff have something to check."] if view.is_held else []
     said += [f"For staff: {doubt}" for doubt in view.doubts]
     if late := view.lateness:
