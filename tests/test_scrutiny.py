@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
-from kit import answer, codes, course, metrics, submit, threshold
+from kit import answer, as_bytes, codes, course, metrics, submit, threshold
 
+from grader.course.loading import AssignmentLoader
 from grader.engine.finalising import ManualMark, ManualMarks, finalise
+from grader.engine.grading import grade
 from grader.engine.views import view
 from grader.records.report import Adjustment, Hold, Origin, Standing
+from grader.records.submission import File, Submission
 from grader.render.wording import remarks
 
 EARLY, LATE = ("live", "self-check", "attempt"), ("student", "staff")
@@ -143,3 +146,21 @@ def test_the_fingerprint_of_scores_ignores_only_rounding():
     same, rounded, other = (screened(100, 0.5, scale) for scale in (abs, lambda s: s.round(6), lambda s: s * 0.9))
     assert same.hashes.scores == rounded.hashes.scores != other.hashes.scores
     assert answer(lab(), **RIGHT).hashes.scores is None
+
+
+def test_a_doubt_about_an_essay_changes_with_the_answers_beside_it():
+    one, same, other = (
+        submit(lab(), {"answers.json": NO_ESSAY | {"reasoning": text}}).doubts[0] for text in ("So.", "So.", "No.")
+    )
+    assert one.unread == same.unread != other.unread
+
+
+@pytest.mark.parametrize(("more", "beside"), [({}, "a file that could not be opened"), ({"a.pdf": "x"}, '"a.pdf"')])
+def test_a_file_out_of_reach_is_named_when_nothing_else_explains_a_blank(more, beside):
+    handed_in = {"answers.json": NO_ESSAY} | more
+    files = (
+        *(File.of(name, as_bytes(content)) for name, content in handed_in.items()),
+        File("essay.md", 0, kind="link"),
+    )
+    (doubt,) = grade(AssignmentLoader(lab()), Submission(files)).doubts
+    assert doubt.message == f"why is blank, beside {beside}, which was not read."

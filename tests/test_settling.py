@@ -6,8 +6,8 @@ from kit import answer, course, submit
 from grader.classroom.final import ClassPolicy, Scaling, final_report
 from grader.classroom.history import change_between
 from grader.classroom.marks import MarkerEntry, Situation, answer_hash, settle, situation_of
-from grader.classroom.matching import Entry
-from grader.classroom.people import Person
+from grader.classroom.matching import Entry, match
+from grader.classroom.people import Author, Download, Person, Upload
 from grader.engine.finalising import ManualMark, ManualMarks, finalise
 from grader.records.errors import UsageError
 from grader.records.report import Adjustment, Hold, Lateness
@@ -195,3 +195,22 @@ def test_a_mark_is_scaled_only_when_asked(out_of, scale, score):
 def test_two_maxima_need_a_decision(out_of, scale):
     with pytest.raises(UsageError, match="--no-scale"):
         Scaling.between(10, out_of, scale, "A")
+
+
+def download(*names):
+    return Download([Upload(tuple(Author((name,)) for name in names))], [])
+
+
+@pytest.mark.parametrize(
+    ("names", "groups", "team"), [(["ann"], "AA", ""), (["ann", "bob"], "AA", "Lab A"), (["ann", "bob"], "AB", "")]
+)
+def test_a_group_is_a_team_only_when_its_members_hand_in_together(names, groups, team):
+    roster = [Person((name,), "", group=f"Lab {group}") for name, group in zip(("ann", "bob"), groups, strict=True)]
+    work = match([download(*names)], roster).entries[0]
+    assert (work.team, work.submission.identities) == (team, (*names, team) if team else tuple(names))
+
+
+def test_work_that_a_member_has_left_is_named_for_those_who_remain():
+    ann, bob = match([download("ann", "bob"), download("ann")], [Person(("ann",)), Person(("bob",))]).entries
+    assert (ann.submission.identities, ann.replaces.identities) == (("ann",), ("ann", "bob"))
+    assert (bob.submission.identities, bob.former_members) == (("bob", "ann"), ("ann",))

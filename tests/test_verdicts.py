@@ -275,3 +275,47 @@ class TestSelection:
         given = self.right(roc_auc_score) | {"good_mean": roc_auc_score(LABELS, SCORES), "poor_mean": 0.987}
         marked = fields(self.marked("roc_auc", given))
         assert (marked["good_mean"].diagnoses, marked["poor_mean"].diagnoses) == (("pooled-folds",), ())
+
+    def test_decisions_in_place_of_probabilities_are_blocked(self, monkeypatch):
+        monkeypatch.setattr(self, "train", self.train.assign(good=np.round(SCORES) * 0.8 + 0.1, poor=0.4))
+        assert set(statuses(self.marked("brier", self.right(brier_score_loss))).values()) == {"blocked"}
+
+    def test_another_clip_is_right_for_log_loss_alone(self, monkeypatch):
+        monkeypatch.setattr(self, "train", self.train.assign(poor=[0.0, *self.train["poor"][1:]]))
+        clipped = self.right(lambda labels, scores: log_loss(labels, scores.clip(1e-7, 1 - 1e-7)))
+        assert (self.marked("log_loss", clipped).score, self.marked("brier", clipped).score) == (1, 0.2)
+
+    def test_held_out_rows_take_no_part_though_they_have_fold_numbers(self, monkeypatch):
+        monkeypatch.setattr(self, "rows", self.rows.assign(fold=[*self.rows["fold"][:20], *[1, 2] * 5]))
+        assert self.marked("brier", self.right(brier_score_loss)).score == 1
+
+
+def test_counts_have_no_splits():
+    with pytest.raises(CourseError, match='has no split "test"'):
+        answer(course({"counts": {"tp": 8, "fp": 6, "fn": 2, "tn": 34}}, metrics("tp", split="test")), q=8)
+
+
+def test_a_value_from_another_open_split_is_named():
+    rows = table()
+    rows.loc[20:, "p"] = SCORES[::-1]
+    given = {"roc_auc": roc_auc_score(LABELS, SCORES), "brier": brier_score_loss(LABELS, SCORES)}
+    for sealed, diagnoses in (([], ("wrong-split",)), (["validation"], ())):
+        definition = on_table(OWN_SCORES | {"sealed": sealed}, metrics("roc_auc", "brier", split="test"), rows=rows)
+        found = fields(hand_in(definition, rows=rows, q=given))["brier"].diagnoses
+        assert tuple(code for code in found if code == "wrong-split") == diagnoses
+
+
+def test_a_smaller_leaderboard_has_a_larger_error():
+    rows = pd.concat([table(), *[table()[20:]] * 3]).assign(id=range(60))
+    data = OWN_SCORES | {"sealed": ["validation", "test"], "leaderboard": "validation"}
+    standings = hand_in(on_table(data, model(at_least=0.6), rows=rows), rows=rows).questions[0].standings
+    assert [(each.split, each.public) for each in standings] == [("test", False), ("validation", True)]
+    assert standings[1].error == pytest.approx(2 * standings[0].error)
+
+
+@pytest.mark.parametrize(("stated", "has_note"), [(0.63, False), (0.83, False), (0.37, True), (0.9123, False)])
+def test_a_weak_match_with_test_is_only_a_note(stated, has_note):
+    rows = table()
+    rows.loc[20:, "p"] = [0.93, 0.81, 0.11, 0.61, 0.13, 0.17, 0.37, 0.23, 0.19, 0.03]
+    report = hand_in(on_table(OWN_SCORES, threshold("max_f1")), rows=rows, q=stated)
+    assert ("too weak" in report.questions[0].note, report.flags) == (has_note, ())

@@ -38,7 +38,7 @@ class Tolerance(Schema):
         if self.within is not None:
             return gap <= self.within * (1 + 1e-9)
         if gap > 10.0**-self.places and gap > abs(true) * 10.0 ** (1 - self.digits):
-            return False
+            return False  # Too far for any rounding. A diagnosis tries hundreds of such values, so it ends here.
         if given == 0 or abs(true) <= _NOISE:
             return False
         return (
