@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from kit import answer, cli, course, fields, metrics, threshold
+from kit import answer, cli, course, fields, metrics, submit, threshold
 from test_settling import entry, lab
 from test_verdicts import LABELS, OWN_SCORES, SCORES, TEN, hand_in, model, on_table, table
 
@@ -128,3 +128,15 @@ def test_a_sealed_model_has_curves_unless_it_gives_decisions(output, metric, cha
 def test_a_decision_about_a_blank_outlasts_work_that_was_not_read(then, is_held):
     report = answer(lab(), hours=3.5, reasoning="So.")
     assert bool(settle([entry("student", "why", 1, situation=Situation(0, then))], report).holds) == is_held
+
+
+def test_only_another_students_variant_is_flagged():
+    definition = course({"counts": {"tp": 8, "fp": 6, "fn": 2, "tn": 34}}, metrics("tp"), rubric={"variant": "abc"})
+    reports = [submit(definition, {"answers.json": {"variant": code, "q": 8}}) for code in ("abc", "xyz")]
+    assert [[flag.code for flag in report.flags] for report in reports] == [[], ["other-variant"]]
+
+
+def test_one_bin_that_equals_the_other_column_is_no_swap():
+    data = {"labels": [0, 1, 1, 1], "scores": [0.1, 0.3, 0.6, 0.8]}
+    report = answer(course(data, {"kind": "calibration", "bins": 2}), q={"observed": [0.2, 1]})
+    assert (fields(report)["observed"].status, fields(report)["observed"].diagnoses) == ("partial", ())
