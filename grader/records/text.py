@@ -5,7 +5,6 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from typing import Literal
 
 # Control characters other than tab and newline, line separators, direction overrides and lone surrogates.
@@ -71,6 +70,8 @@ def listed(items: Iterable[str], last: str = "and", most: int | None = None) -> 
 
 def suggestion(name: str, known: Sequence[str]) -> str:
     """Offer the nearest known name, or else all of them."""
+    from difflib import get_close_matches  # Only an error needs it, and start-up is most of a self-check.
+
     near = get_close_matches(normalise(name[:200]), known, n=1)
     return (
         f'Did you mean "{near[0]}"?' if near else f"Expected {listed(known, 'or', 30)}." if known else "There are none."
