@@ -1,6 +1,6 @@
 """Do the tests notice a small wrong edit to the code that gives marks?
 
-    python -m benchmarks.mutations --seed 4
+    python -m benchmarks.mutations
 
 Edits are drawn at random from all that are possible. Each is made in a copy of the project, and meets the tests that
 run its line, quickest first, up to a time budget. The share caught is therefore a lower bound for the whole suite.
@@ -134,7 +134,7 @@ def is_caught(mutation: Mutation, tests: list[str]) -> bool:
 
 
 @click.command()
-@click.option("--seed", default=1)
+@click.option("--seed", default=4)
 @click.option("--count", default=100)
 @click.option("--budget", default=20.0, help="Seconds of tests for each edit.")
 @click.option("--keep", type=click.Path(path_type=Path), help="Keep the survey here, and use it again.")
