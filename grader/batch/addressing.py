@@ -84,6 +84,11 @@ class Address(NamedTuple):
     """One, unless the cell is unknown or ambiguous. `TOTAL` is given as an empty name."""
     answer: str = ""
 
+    @property
+    def filed_under(self) -> tuple[str, ...]:
+        """The students under whom its entry or its hold is kept. A row for everyone is kept once."""
+        return (EVERYONE,) if self.scope == "everyone" else self.students
+
 
 class AddressBook:
     def __init__(self, definition: AssignmentDefinition, entries: Sequence[Entry]) -> None:

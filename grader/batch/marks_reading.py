@@ -16,7 +16,6 @@ from grader.batch.roster import staff_table
 from grader.classroom.attention import Concern
 from grader.classroom.marks import MarkerEntry, Situation, situation_of
 from grader.classroom.matching import Entry
-from grader.classroom.people import EVERYONE
 from grader.course.definition import AssignmentDefinition
 from grader.reading.files import decode, is_clutter
 from grader.reading.layout import split_rows
@@ -136,7 +135,7 @@ class _Reader:
         self.suspects: dict[str, list[str]] = {}
 
     def hold(self, address: Address, message: str) -> None:
-        for student in (EVERYONE,) if address.scope == "everyone" else address.students:
+        for student in address.filed_under:
             self.marks.holds[student].append(Hold(topic="marks", message=message))
 
     def _situation(self, student: str, question: str) -> Situation | None:
@@ -291,7 +290,7 @@ class _Reader:
         except _BadEntryError as error:
             self.hold(address, f"{row.source}: {error}")
             return
-        students = (EVERYONE,) if address.scope == "everyone" else address.students
+        students = address.filed_under
         if known and known.is_for_group:
             students, entry = self.book.authors(address.name), replace(entry, scope="group")
             message = (

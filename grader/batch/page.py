@@ -1,11 +1,10 @@
 """`class.html`: the staff's page about a whole class."""
 
 import statistics
-from itertools import groupby
 from urllib.parse import quote
 
 from grader.batch.class_results import ClassResults
-from grader.classroom.attention import HEADINGS, by_urgency
+from grader.classroom.attention import HEADINGS, by_topic
 from grader.render import html
 from grader.tasks.binary.definitions import METRICS
 
@@ -20,10 +19,7 @@ def class_page(class_results: ClassResults) -> str:
         definition=definition,
         class_results=class_results,
         analysis=class_results.analysis,
-        concerns=[
-            (topic, HEADINGS[topic], list(group))
-            for topic, group in groupby(by_urgency(class_results.concerns), lambda concern: concern.topic)
-        ],
+        concerns=[(topic, HEADINGS[topic], group) for topic, group in by_topic(class_results.concerns).items()],
         pages={
             row.person.ids[0]: f"{quote(row.file_name)}.html" for row in class_results.rows if row.status != "missing"
         },

@@ -61,7 +61,7 @@ class PreviousRun:
             and report.status != "missing"
             # Work without an owner was never anyone's mark, and a mark given by hand needs no work.
             and not any(hold.topic == "identity" for hold in report.holds)
-            and not any(finding.code == "other-means" for finding in report.findings)
+            and not report.is_by_other_means
         ]
 
     def change(self, student: str, line: bytes, status: str, score: float | None) -> Change | None:

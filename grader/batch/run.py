@@ -200,7 +200,7 @@ def _grade_all(
     options: Options,
     progress: Progress | None,
 ) -> list[Change]:
-    """Write the reports, fill the tally, and give who moved."""
+    """Write the reports, fill in the class's results, and give who moved."""
     processes = options.jobs or workers.worthwhile_jobs(_estimated_seconds(class_results.definition, jobs, options))
     done, changes = workers.each(submission_grader, jobs, processes, submission_grader.failed), []
     with (submission_grader.stage / REPORTS).open("wb") as reports:

@@ -65,9 +65,8 @@ class SubmissionGrader:
         person = entry.people[0]
         nothing = Submission((), person.ids, person.time)
         finding = Finding(code="other-means", message="No files were in the download. Staff entered these marks.")
-        return grade(self.loader, nothing).model_copy(update={"findings": (finding,)}), replace(
-            entry, submission=nothing
-        )
+        report = grade(self.loader, nothing).model_copy(update={"findings": (finding,)})
+        return report, replace(entry, submission=nothing)
 
     def __call__(self, job: Job) -> list[JobResult]:
         automatic, entry = self._automatic(job)

@@ -2,12 +2,11 @@
 
 import statistics
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 
 from grader.batch.output import CHANGES
 from grader.batch.run import Options, Run
-from grader.classroom.attention import HEADINGS, by_urgency
+from grader.classroom.attention import HEADINGS, by_topic
 from grader.platforms.moodle.download import FEEDBACK_ZIP
 from grader.records.text import counted, listed, points
 from grader.render.terminal import Line
@@ -26,8 +25,7 @@ def overview(run: Run) -> Iterator[Line]:
             f"Median {points(statistics.median(totals))} of "
             f"{points(class_results.definition.max_score)}{' so far' if class_results.waiting else ''}, {spread}."
         )
-    for topic, group in groupby(by_urgency(class_results.concerns), lambda concern: concern.topic):
-        concerns = list(group)
+    for topic, concerns in by_topic(class_results.concerns).items():
         who = list(dict.fromkeys(concern.who for concern in concerns if concern.who))
         yield Line(f"{HEADINGS[topic]}: {len(concerns):,}" + (f" ({listed(who, most=3)})" if who else ""), "yellow")
         first = concerns[0]

@@ -1,5 +1,6 @@
 """What staff should look at after a run."""
 
+from itertools import groupby
 from typing import Literal, NamedTuple, get_args
 
 Topic = Literal[
@@ -49,3 +50,8 @@ class Concern(NamedTuple):
 
 def by_urgency(concerns: list[Concern]) -> list[Concern]:
     return sorted(concerns, key=lambda concern: (get_args(Topic).index(concern.topic), not concern.holds_mark))
+
+
+def by_topic(concerns: list[Concern]) -> dict[Topic, list[Concern]]:
+    """Group the concerns, with the most urgent topic first."""
+    return {topic: list(group) for topic, group in groupby(by_urgency(concerns), lambda concern: concern.topic)}

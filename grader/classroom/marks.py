@@ -77,8 +77,8 @@ def answer_hash(result: QuestionResult, report: Report) -> str:
     given = result.fields[0].given
     if is_marked_by_person(result.kind) and given is not None:
         return short_hash(" ".join(printable(str(given)).split()))
-    unread = [doubt.unread for doubt in report.doubts if result.id in doubt.questions or not doubt.questions]
-    return _UNREAD + short_hash(unread[0]) if unread and given is None else ""
+    doubts = report.doubts_about(result.id)
+    return _UNREAD + short_hash(doubts[0].unread) if doubts and given is None else ""
 
 
 def is_of_unread_work(answer: str) -> bool:
@@ -87,7 +87,7 @@ def is_of_unread_work(answer: str) -> bool:
 
 def situation_of(report: Report, question: str | None) -> Situation | None:
     """Give `None` if the report does not say. The total's situation is only whether there was any work."""
-    if report.status == "missing" or any(finding.code == "other-means" for finding in report.findings):
+    if report.status == "missing" or report.is_by_other_means:
         return Situation(0, _NO_WORK if question is None else "")
     if question is None:
         return Situation(0, "") if report.questions else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from grader.records.submission import File
+from grader.records.submission import File, extension
 
 EVERYONE = "*"
 """Stands for the whole class where a student is named, so no student may be called this."""
@@ -60,10 +60,6 @@ class Download(NamedTuple):
 
 def left_behind(earlier: Iterable[File], still_earlier: Iterable[str], later: Iterable[File]) -> tuple[str, ...]:
     """Name the files of earlier attempts whose type a later one lacks. A zip may hold any type."""
-
-    def file_type(name: str) -> str:
-        return name.rpartition(".")[2].lower()
-
-    types = {file_type(file.name) for file in later}
+    types = {extension(file.name) for file in later}
     names = [*still_earlier, *(file.name for file in earlier if file.kind == "file")]
-    return () if "zip" in types else tuple(name for name in names if file_type(name) not in types)
+    return () if "zip" in types else tuple(name for name in names if extension(name) not in types)

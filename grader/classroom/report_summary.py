@@ -86,8 +86,8 @@ def _for_a_marker(question: QuestionResult, report: Report) -> str:
     if field.given and field.status != "unreadable":
         return str(field.given)
     is_held = any(hold.topic == "unread" for hold in report.holds)
-    doubts = [doubt.message for doubt in report.doubts if question.id in doubt.questions or not doubt.questions]
-    return f"[{doubts[0]}]" if doubts and is_held else ""
+    doubts = report.doubts_about(question.id)
+    return f"[{doubts[0].message}]" if doubts and is_held else ""
 
 
 def summarise(report: Report, settlement: Settlement) -> ReportSummary:

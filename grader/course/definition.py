@@ -20,7 +20,7 @@ from grader.records.text import listed, normalise, suggestion
 
 @dataclass(frozen=True)
 class AssignmentDefinition:
-    """An assignment and its rubric, with its fixtures unread. All of a class's variants share it."""
+    """An assignment and its rubric, with its fixtures as unparsed bytes. All of a class's variants share it."""
 
     course: Course
     id: str

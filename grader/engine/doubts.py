@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from grader.reading.submission import ANSWERS, WRITTEN, HandedIn
 from grader.records.report import Doubt, QuestionResult
-from grader.records.submission import File
+from grader.records.submission import File, extension
 from grader.records.text import excerpt, listed, points
 
 _NOT_PROSE = (
@@ -14,10 +14,6 @@ _NOT_PROSE = (
 )
 _UNOPENED = ("zip", "rar", "7z", "tar", "tgz", "gz", "bz2", "xz")
 _OUT_OF_REACH = ("bad-archive", "too-large", "link")
-
-
-def _extension(file: File) -> str:
-    return file.name.rpartition(".")[2].lower()
 
 
 def _names(files: Sequence[File]) -> list[str]:
@@ -48,7 +44,7 @@ def unread_work(handed_in: HandedIn, results: Sequence[QuestionResult], written:
             message = " ".join(filter(None, ("No answer could be read.", _faults(handed_in), beside)))
             yield Doubt(message=message, unread=_fingerprint(handed_in.unread, handed_in.hashes.values()))
         return
-    documents = _names([file for file in handed_in.unread if _extension(file) not in _NOT_PROSE])
+    documents = _names([file for file in handed_in.unread if extension(file.name) not in _NOT_PROSE])
     answer_files = [digest for name, digest in handed_in.hashes.items() if name in (ANSWERS, WRITTEN)]
     for result in filter(_is_blank, results):
         if result.id in written:
@@ -65,7 +61,7 @@ def unread_work(handed_in: HandedIn, results: Sequence[QuestionResult], written:
         for result in results
         if result.max_score and (_is_blank(result) or any(field.status == "blocked" for field in result.fields))
     )
-    is_packed = any(_extension(file) in _UNOPENED for file in handed_in.unread)
+    is_packed = any(extension(file.name) in _UNOPENED for file in handed_in.unread)
     is_for_other_data = {"missing-ids", "unknown-ids"} <= codes and not handed_in.predictions
     if lacking and handed_in.lacks_a_file and (is_out_of_reach or is_packed):
         yield Doubt(message=f"Some of the work could not be opened. {_faults(handed_in)}", questions=lacking)

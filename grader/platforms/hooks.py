@@ -1,9 +1,11 @@
 """What every platform's adapter is given, and gives."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from grader.course.definition import AssignmentDefinition
 from grader.course.loading import AssignmentLoader
@@ -13,6 +15,7 @@ from grader.records.report import Report
 from grader.records.submission import Submission
 from grader.records.view import QuestionView, View
 from grader.render import terminal, wording
+from grader.writing import write_whole
 
 APP = "grader.pyz"
 PYTHON = '"${GRADER_VENV:-/opt/grader}/bin/python" -I'
@@ -54,7 +57,7 @@ class Contents:
 @dataclass(frozen=True)
 class Adapter:
     root: str
-    run: Callable[[AssignmentDefinition, Path, Settings], None]
+    run: Callable[[AssignmentLoader, Path, Settings], None]
     fail: Callable[[Path, str], int]
     """Shows a failure in the platform's way, and gives the exit code."""
     package: Callable[[Contents], dict[str, bytes]]
@@ -85,18 +88,23 @@ def setup_files(contents: Contents, folder: str = ".") -> dict[str, bytes]:
     return {"setup.sh": template("setup.sh", source=folder), "requirements.txt": contents.requirements}
 
 
-def graded(definition: AssignmentDefinition, submission: Submission) -> Report:
-    report = grade(AssignmentLoader(definition), submission)
+def write_results(root: Path, results: dict[str, Any]) -> None:
+    """Write the file that Gradescope and PrairieLearn both read."""
+    write_whole({root / "results" / "results.json": json.dumps(results, allow_nan=False).encode()})
+
+
+def graded(loader: AssignmentLoader, submission: Submission) -> Report:
+    report = grade(loader, submission)
     if report.status == "error":
         raise HookError(report.error)
     return report
 
 
-def seen_at_once(definition: AssignmentDefinition, submission: Submission, settings: Settings) -> View:
+def seen_at_once(loader: AssignmentLoader, submission: Submission, settings: Settings) -> View:
     """Grade for a platform that shows its score straight away, where a secret could be found by trial."""
     if settings.with_secrets:
-        definition.require_private()
-    return view(graded(definition, submission), "attempt" if settings.with_secrets else "live")
+        loader.definition.require_private()
+    return view(graded(loader, submission), "attempt" if settings.with_secrets else "live")
 
 
 def scope(seen: View) -> str:

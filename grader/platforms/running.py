@@ -6,6 +6,7 @@ from pathlib import Path
 
 from grader.course.definition import load_definition
 from grader.course.folder import Course
+from grader.course.loading import AssignmentLoader
 from grader.platforms import HOOKS
 from grader.platforms.hooks import Adapter, HookError, Settings
 from grader.records.errors import UsageError
@@ -23,7 +24,7 @@ def run_hook(platform: str, course: str, assignment: str, root: Path | None, set
         definition = load_definition(Course.find(course), assignment)
         if definition.spec.variants and hook.no_variants_because:
             raise UsageError(f"{platform} cannot mark variants.")
-        hook.run(definition, root, settings)
+        hook.run(AssignmentLoader(definition), root, settings)
     except (HookError, UsageError) as error:
         return hook.fail(root, str(error))
     except Exception:

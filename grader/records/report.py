@@ -168,3 +168,12 @@ class Report(Schema):
     questions: tuple[QuestionResult, ...] = ()
     hashes: Hashes = Field(default_factory=Hashes)
     error: str | None = Field(default=None, description="What went wrong in the grader. For staff only.")
+
+    @property
+    def is_by_other_means(self) -> bool:
+        """Whether staff marked work that was in no download."""
+        return any(finding.code == "other-means" for finding in self.findings)
+
+    def doubts_about(self, question: str) -> list[Doubt]:
+        """List the unread work that could raise this question's mark."""
+        return [doubt for doubt in self.doubts if question in doubt.questions or not doubt.questions]

@@ -35,3 +35,8 @@ class Submission:
     attempt: int | None = None
     late: bool = False
     """The platform's own word, for downloads that carry no time."""
+
+
+def extension(name: str) -> str:
+    """Give what follows the last dot of a file's name, in lower case."""
+    return name.rpartition(".")[2].lower()

@@ -17,8 +17,6 @@ class Labels(NamedTuple):
 
 
 class Task(Protocol):
-    name: str
-
     def read_labels(
         self, table: "Table", column: int, positive: object, splits: Mapping[str, Ints], open_rows: Ints
     ) -> Labels:

@@ -5,8 +5,8 @@ import json
 import tarfile
 from pathlib import Path
 
-from grader.course.definition import AssignmentDefinition
-from grader.course.loading import load
+from grader.course.assignment import Assignment
+from grader.course.loading import AssignmentLoader
 from grader.platforms.hooks import APP, PYTHON, Adapter, Contents, Settings, scope, seen_at_once, setup_files, template
 from grader.reading.files import gather
 from grader.records.submission import Submission
@@ -16,11 +16,10 @@ PROBLEM = "Autograded"
 FAILURE = "The grader failed, through no fault of yours. This is no mark. Tell the staff, who must regrade it."
 
 
-def _named_by_content(definition: AssignmentDefinition, path: Path) -> str:
+def _named_by_content(assignment: Assignment, path: Path) -> str:
     """Autolab renames the one upload, whatever it is."""
     with path.open("rb") as stream:
         start = stream.read(4096)
-    assignment = load(definition)
     if start.startswith(b"PK") and b"[Content_Types].xml" not in start and b"docProps/" not in start:
         return "upload.zip"
     return (
@@ -30,11 +29,10 @@ def _named_by_content(definition: AssignmentDefinition, path: Path) -> str:
     )
 
 
-def run(definition: AssignmentDefinition, root: Path, settings: Settings) -> None:
+def run(loader: AssignmentLoader, root: Path, settings: Settings) -> None:
     (upload,) = gather([root / settings.handin])
-    seen = seen_at_once(
-        definition, Submission((upload.renamed(_named_by_content(definition, root / settings.handin)),)), settings
-    )
+    name = _named_by_content(loader.load(), root / settings.handin)
+    seen = seen_at_once(loader, Submission((upload.renamed(name),)), settings)
     # Every line has a margin, so that no echoed text can stand as the JSON lines that Autolab looks for.
     print("".join(f"| {line}\n" for line in (terminal.plain(terminal.feedback(seen)) + scope(seen)).splitlines()))
     print(json.dumps({"scores": {PROBLEM: seen.score}}))

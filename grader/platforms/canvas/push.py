@@ -54,10 +54,14 @@ def _our_last_comment(submission: Any) -> tuple[float | None, str | None]:
     return (float(ours[-1][1]), ours[-1][2]) if ours else (None, None)
 
 
+def _is_same_score(one: float | None, other: float | None) -> bool:
+    return one is not None and other is not None and abs(one - other) < 0.005
+
+
 def _decide(mark: GradePost, submission: Any, overwrite: bool) -> Step:
     student, report, current = str(mark.report.student), mark.report, _entered(submission)
     posted, reference = _our_last_comment(submission)
-    is_set = current is not None and abs(current - mark.score) < 0.005
+    is_set = _is_same_score(current, mark.score)
     if (submission.attempt, parse_time(submission.submitted_at or "")) != (
         report.attempt,
         parse_time(report.submitted or ""),
@@ -67,7 +71,7 @@ def _decide(mark: GradePost, submission: Any, overwrite: bool) -> Step:
         return Step(student, "skip", "excused")
     if is_set and reference == mark.reference:
         return Step(student, "done", points(mark.score))
-    is_ours = current is None or is_set or (posted is not None and abs(current - posted) < 0.005)
+    is_ours = current is None or is_set or _is_same_score(current, posted)
     if not is_ours and not overwrite and _is_for_this_attempt(submission):
         return Step(student, "skip", f"someone entered {points(current or 0)} in Canvas; --overwrite replaces it")
     return Step(
@@ -81,7 +85,7 @@ def _send(mark: GradePost, submission: Any) -> None:
     place = f"courses/{submission.course_id}/assignments/{submission.assignment_id}/submissions/{submission.user_id}"
     # The reply to a group's grade describes another member, so `submission.edit` would change whom it addresses.
     requester, entered = submission._requester, _entered(submission)
-    if entered is None or abs(entered - mark.score) >= 0.005 or not _is_for_this_attempt(submission):
+    if not _is_same_score(entered, mark.score) or not _is_for_this_attempt(submission):
         requester.request("PUT", place, _kwargs=[("submission[posted_grade]", points(mark.score))])
     if not is_told:
         is_uploaded, file = connection.Uploader(requester, f"{place}/comments/files", str(mark.page)).start()

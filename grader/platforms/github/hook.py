@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from grader.course.definition import AssignmentDefinition
+from grader.course.loading import AssignmentLoader
 from grader.platforms.hooks import APP, Adapter, Contents, Settings, name_of, scope, seen_at_once, template
 from grader.reading.files import submission_at
 from grader.records.text import points
@@ -32,8 +32,8 @@ def _result(status: str, max_score: float, tests: list[dict[str, Any]]) -> None:
     _append("GITHUB_OUTPUT", f"result={base64.b64encode(json.dumps(result).encode()).decode()}\n")
 
 
-def run(definition: AssignmentDefinition, root: Path, settings: Settings) -> None:
-    seen = seen_at_once(definition, submission_at([root]), Settings())
+def run(loader: AssignmentLoader, root: Path, settings: Settings) -> None:
+    seen = seen_at_once(loader, submission_at([root]), Settings())
     _append("GITHUB_STEP_SUMMARY", f"{markdown.feedback(seen)[:_LONGEST_SUMMARY]}\n{scope(seen)}\n")
     tests = [
         {"name": name_of(q), "status": "pass" if q.score >= q.reachable or q.bonus else "fail", "score": q.score}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from grader.course.definition import AssignmentDefinition
+from grader.course.loading import AssignmentLoader
 from grader.engine.finalising import ManualMarks, finalise
 from grader.engine.lateness import Deadline
 from grader.engine.views import view
@@ -24,6 +24,7 @@ from grader.platforms.hooks import (
     setup_files,
     template,
     text_of,
+    write_results,
 )
 from grader.reading.files import gather
 from grader.reading.times import parse_time
@@ -31,7 +32,6 @@ from grader.records.report import Report
 from grader.records.submission import Submission
 from grader.records.text import points
 from grader.render import terminal
-from grader.writing import write_whole
 
 
 def _test(name: str, visibility: str, score: float = 0, max_score: float = 0, **more: str) -> dict[str, Any]:
@@ -115,7 +115,8 @@ def _refusal(metadata: dict[str, Any], submission: Submission, limit: int) -> di
     }
 
 
-def run(definition: AssignmentDefinition, root: Path, settings: Settings) -> None:
+def run(loader: AssignmentLoader, root: Path, settings: Settings) -> None:
+    definition = loader.definition
     definition.require_private()
     definition.require_clear_deadlines()
     metadata = json.loads((root / "submission_metadata.json").read_bytes())
@@ -126,13 +127,11 @@ def run(definition: AssignmentDefinition, root: Path, settings: Settings) -> Non
     if results is None:
         deadlines = [parse_time((part.get("assignment") or {}).get("due_date") or "") for part in (metadata, *users)]
         due = max(filter(None, deadlines), default=None)
-        report = finalise(
-            graded(definition, submission), ManualMarks(), Deadline(submission, definition.rubric.late, due)
-        )
+        report = finalise(graded(loader, submission), ManualMarks(), Deadline(submission, definition.rubric.late, due))
         results = _results(report)
         # Only staff see the standard output.
         print(terminal.plain(map(terminal.Line, ["For staff", *(_for_staff(report) or ["No flags."])])))
-    write_whole({root / "results" / "results.json": json.dumps(results, allow_nan=False).encode()})
+    write_results(root, results)
 
 
 def fail(root: Path, message: str) -> int:

@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from grader.course.definition import AssignmentDefinition
+from grader.course.loading import AssignmentLoader
 from grader.platforms.hooks import Adapter, Contents, Settings, scope, seen_at_once, setup_files, template
 from grader.reading.files import walk
 from grader.records.submission import Submission
@@ -20,15 +20,13 @@ def _comment(text: str) -> None:
         print(f"Comment :=>>>{line}")
 
 
-def run(definition: AssignmentDefinition, root: Path, settings: Settings) -> None:
+def run(loader: AssignmentLoader, root: Path, settings: Settings) -> None:
     uploads = {value for name, value in os.environ.items() if name.removeprefix("VPL_SUBFILE").isdecimal()}
     listed = os.environ.get("VPL_SUBFILES", "")
     uploads |= {*listed.split(), *listed.splitlines()}
     if not uploads:
         raise RuntimeError("VPL did not say which files were handed in.")
-    seen = seen_at_once(
-        definition, Submission(tuple(file for file in walk(str(root)) if file.name in uploads)), settings
-    )
+    seen = seen_at_once(loader, Submission(tuple(file for file in walk(str(root)) if file.name in uploads)), settings)
     _comment(terminal.plain(terminal.feedback(seen)) + scope(seen))
     low, high = float(os.environ.get("VPL_GRADEMIN") or 0), float(os.environ.get("VPL_GRADEMAX") or seen.reachable)
     print(f"Grade :=>> {round(low + (high - low) * min(1, (seen.score or 0) / seen.reachable), 4):g}")

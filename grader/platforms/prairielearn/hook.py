@@ -5,9 +5,8 @@ import json
 import sys
 import uuid
 from pathlib import Path
-from typing import Any
 
-from grader.course.definition import AssignmentDefinition
+from grader.course.loading import AssignmentLoader
 from grader.platforms.hooks import (
     APP,
     Adapter,
@@ -20,15 +19,11 @@ from grader.platforms.hooks import (
     seen_at_once,
     template,
     text_of,
+    write_results,
 )
 from grader.reading.files import gather
 from grader.records.submission import Submission
 from grader.render import terminal
-from grader.writing import write_whole
-
-
-def _write(root: Path, results: dict[str, Any]) -> None:
-    write_whole({root / "results" / "results.json": json.dumps(results, allow_nan=False).encode()})
 
 
 def _students(root: Path) -> tuple[str, ...]:
@@ -39,12 +34,12 @@ def _students(root: Path) -> tuple[str, ...]:
     return tuple(map(str, students))
 
 
-def run(definition: AssignmentDefinition, root: Path, settings: Settings) -> None:
-    submission = Submission(gather([root / "student"]), _students(root) if definition.spec.variants else ())
-    seen = seen_at_once(definition, submission, settings)
+def run(loader: AssignmentLoader, root: Path, settings: Settings) -> None:
+    submission = Submission(gather([root / "student"]), _students(root) if loader.definition.spec.variants else ())
+    seen = seen_at_once(loader, submission, settings)
     findings = text_of(list(terminal.finding_lines(seen)))
     if seen.status == "invalid":
-        _write(
+        write_results(
             root,
             {
                 "gradable": False,
@@ -63,12 +58,14 @@ def run(definition: AssignmentDefinition, root: Path, settings: Settings) -> Non
         for q in seen.questions
     ]
     score = min(1.0, (seen.score or 0) / seen.reachable)
-    _write(root, {"gradable": True, "score": score, "message": f"{scope(seen)}\n{findings}".strip(), "tests": tests})
+    write_results(
+        root, {"gradable": True, "score": score, "message": f"{scope(seen)}\n{findings}".strip(), "tests": tests}
+    )
 
 
 def fail(root: Path, message: str) -> int:
     print(message, file=sys.stderr)
-    _write(
+    write_results(
         root,
         {
             "gradable": False,

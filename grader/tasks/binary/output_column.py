@@ -85,7 +85,7 @@ class OutputFinder:
         likely = [column for column in added if self._holds_output(column)]
         if output != "label":
             yield self._positive_of_pair(added)
-        if output == "label":
+        else:
             yield [column for column in likely if self._key(column) in DECISION_NAMES]
         has_features = any(header[column] in self.data.header and column not in named for column in self._others)
         if output == "label" and not has_features:

@@ -21,14 +21,14 @@ class OutputReader:
 
     def __init__(self, joined: JoinedTable) -> None:
         self.joined, self.table, self.wanted, self.data = joined, joined.table, joined.wanted, joined.wanted.data
+        self.ids, self.places = joined.ids, joined.places
 
     def read(self) -> dict[str, Floats] | None:
-        ids, places = self.joined.ids, self.joined.places
-        return self._read_candidates(ids, places) if self.wanted.columns else self._read_main(ids, places)
+        return self._read_candidates() if self.wanted.columns else self._read_main()
 
-    def scores(self, column: int, ids: int, places: Ints) -> Floats:
+    def scores(self, column: int) -> Floats:
         """Read one column in the fixture's order, and report every bad value in it."""
-        is_label = self.data.output == "label"
+        is_label, places = self.data.output == "label", self.places
         values = as_labels(self.table, column, self.data) if is_label else self.table.numbers(column)
         low, high = (-1e300, 1e300) if self.data.output == "score" else (0, 1)
         if not low <= values.min() <= values.max() <= high:
@@ -38,7 +38,7 @@ class OutputReader:
         aligned[places[is_number]] = values[is_number]
         clashes = (is_number & (aligned[places] != values)).nonzero()[0]
         if len(clashes) and len(clashes := clashes[np.isin(places[clashes], self.wanted.rows)]):
-            examples, line = self.joined.cite(clashes, ids)
+            examples, line = self.joined.cite(clashes, self.ids)
             message = f"Found {counted(len(clashes), 'repeated id')} with another prediction further down: {examples}."
             self.joined.note(
                 "repeated-ids", message, "Give each id once. Write the file afresh and do not append to it.", line
@@ -105,17 +105,17 @@ class OutputReader:
             return False
         return True
 
-    def _read_main(self, ids: int, places: Ints) -> dict[str, Floats] | None:
+    def _read_main(self) -> dict[str, Floats] | None:
         table = self.table
-        column = OutputFinder(table, ids, places, self.data).find()
+        column = OutputFinder(table, self.ids, self.places, self.data).find()
         if any(table.header) and is_index(table.header[0]) and column != 0:
-            use = "was taken as the ids" if ids == 0 else "was dropped"
+            use = "was taken as the ids" if self.ids == 0 else "was dropped"
             self.joined.note("index-column", f"The first column is a row index, and {use}.", "", 1)
         if sum(not is_index(heading) for heading in table.header) > 2:
             self.joined.note(
                 "score-column", f"The column {excerpt(table.header[column])} was taken as the predictions."
             )
-        scores = self.scores(column, ids, places)
+        scores = self.scores(column)
         needed = scores[self.wanted.rows]
         if np.isnan(needed).any() and all(np.isnan(scores[rows]).any() for rows in self._splits_to_predict()):
             return None
@@ -135,7 +135,7 @@ class OutputReader:
         heading = choose([equal], lambda headings: ambiguous_name(name, headings))
         return None if heading is None else self.table.find(heading)
 
-    def _read_candidates(self, ids: int, places: Ints) -> dict[str, Floats] | None:
+    def _read_candidates(self) -> dict[str, Floats] | None:
         found = {name: self._candidate_column(name) for name in self.wanted.columns}
         for name, column in found.items():
             # With the candidates a-b and ab, the column of one must not stand in for the other.
@@ -145,6 +145,6 @@ class OutputReader:
             self.joined.note(
                 "no-score-column", f"There is no column for {listed(absent)}.", "Use the template's header."
             )
-        columns = {name: self.scores(column, ids, places) for name, column in found.items() if column is not None}
+        columns = {name: self.scores(column) for name, column in found.items() if column is not None}
         is_whole = not absent and not any(np.isnan(scores[self.wanted.rows]).any() for scores in columns.values())
         return columns if is_whole else None

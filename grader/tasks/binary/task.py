@@ -22,8 +22,6 @@ _OUTPUTS = {
 
 
 class BinaryTask:
-    name = "binary"
-
     def read_labels(
         self, table: "Table", column: int, positive: object, splits: Mapping[str, Ints], open_rows: Ints
     ) -> Labels:
