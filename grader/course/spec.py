@@ -86,19 +86,19 @@ class DataSpec(Schema):
         description="Your own names for the columns `id`, `split`, `label`, `score` and `fold`.",
     )
     positive: str | int | bool | None = Field(default=None, description="The positive label, unless it is 1 or true.")
-    classes: list[str | int] = Field(default_factory=list, description="For multiclass data: the classes, in order.")
+    classes: list[str | int] = Field(default=[], description="For multiclass data: the classes, in order.")
     predictions: str | None = Field(
         default=None,
         pattern=r"^\w[\w.\-]*\.csv$",
         description="The file of predictions that students hand in. Without it, the data gives the scores.",
     )
     models: list[ModelName] = Field(
-        default_factory=list, description="The columns of that file, if students hand in several models."
+        default=[], description="The columns of that file, if students hand in several models."
     )
     output: Output | None = Field(
         default=None, description="What a model gives. By default a probability or, in regression, a prediction."
     )
-    predict: list[str] = Field(default_factory=list, description="The splits to predict. By default, all but train.")
+    predict: list[str] = Field(default=[], description="The splits to predict. By default, all but train.")
     in_order: bool = Field(
         default=False, description="Predictions need no ids, and then follow the order of the handout's rows."
     )
@@ -108,12 +108,12 @@ class DataSpec(Schema):
     )
     sealed: list[str] | None = Field(default=None, description="Splits whose labels students never get.")
     sealed_columns: list[str] = Field(
-        default_factory=list, description="Columns that give the label away, and so are left empty where it is."
+        default=[], description="Columns that give the label away, and so are left empty where it is."
     )
     leaderboard: str | None = Field(
         default=None, description="A sealed split that carries no marks, and whose result is shown at once."
     )
-    reveal: list[str] = Field(default_factory=list, description="More splits whose labels stage 1 holds back.")
+    reveal: list[str] = Field(default=[], description="More splits whose labels stage 1 holds back.")
     random_splits: bool = Field(
         default=False,
         description="The held-out splits were drawn at random, all alike. This lets a model fitted on test be flagged.",

@@ -1,7 +1,6 @@
 """Work that was typed into a platform's own text box, which comes as a web page."""
 
 import re
-from html.parser import HTMLParser
 
 from grader.reading import limits
 from grader.reading.files import decode, read
@@ -11,24 +10,28 @@ from grader.records.submission import File
 _BLOCKS = {"p", "div", "br", "li", "tr", "pre", "h1", "h2", "h3", "h4"}
 
 
-class _Text(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
+def _text_of(html: str) -> str:
+    from html.parser import HTMLParser  # Every batch loads this module, and few meet a text entry.
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.pieces += ["\n"] if tag in _BLOCKS else []
+    pieces: list[str] = []
 
-    def handle_data(self, data: str) -> None:
-        self.pieces.append(data)
+    class Parser(HTMLParser):
+        def handle_starttag(self, tag: str, attrs: object) -> None:
+            if tag in _BLOCKS:
+                pieces.append("\n")
+
+        def handle_data(self, data: str) -> None:
+            pieces.append(data)
+
+    parser = Parser()
+    parser.feed(html)
+    parser.close()
+    return "".join(pieces)
 
 
 def as_file(html: str) -> File:
     """Give pasted answers as JSON. Anything else stays a page, for a person to read."""
-    parser = _Text()
-    parser.feed(html)
-    parser.close()
-    text = "".join(parser.pieces).replace("\xa0", " ").strip()
+    text = _text_of(html).replace("\xa0", " ").strip()
     if text.startswith("{"):
         return File.of("answers-from-text-entry.json", text.encode(errors="replace"))
     has_content = text or re.search("<(img|a|iframe|video) ", html)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from grader.records.data import MAIN, Dataset, Floats
+from grader.records.data import MAIN, Dataset, Floats, are_all_known
 from grader.tasks.binary.sweep import Sweep
 from grader.tasks.metric import PLAIN, MetricOptions
 from grader.tasks.registry import TASKS
@@ -47,7 +47,7 @@ class StudentScores:
     def _whole(self, data: Dataset, split: str, column: str | None) -> Floats | None:
         """Give the scores, if the split has labels and each of its rows has a score."""
         scores = self.scores(data, column) if split in data.labels else None
-        return None if scores is None or np.isnan(scores[data.splits[split]]).any() else scores
+        return scores if scores is not None and are_all_known(scores, data.splits[split]) else None
 
     def sweep(self, data: Dataset, split: str, column: str | None = None) -> Sweep | None:
         """Sort a split of binary data once."""

@@ -37,11 +37,14 @@ _FORMATS: tuple[tuple[str, tuple[str, ...], tuple[bytes, ...], str], ...] = (
         "Run its cell with grader.save, and save it with its outputs.",
     ),
 )
+_STARTS = tuple(start for _, _, starts, _ in _FORMATS for start in starts)
 
 
 def by_content(data: bytes) -> tuple[str, str] | None:
     """Say what these bytes are and what to do, if they are in a known format that is not read."""
-    return next(((what, advice) for what, _, starts, advice in _FORMATS if data.startswith(starts)), None)
+    if not data.startswith(_STARTS):
+        return None
+    return next((what, advice) for what, _, starts, advice in _FORMATS if data.startswith(starts))
 
 
 def hint_by_name(names: Iterable[str]) -> str | None:

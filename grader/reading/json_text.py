@@ -10,8 +10,8 @@ from grader.reading import limits
 from grader.records.errors import UnreadableError
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
-_COMMENT = re.compile(rf"({_STRING})|(?://|#|```)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])|[\xa0\ufeff\u200b\x1a]", re.DOTALL)
+_COMMENT = rf"(?s)({_STRING})|(?://|#|```)[^\n]*|/\*.*?(?:\*/|\Z)"
+_LAST_COMMA = rf"(?s)({_STRING})|,(?=\s*[}}\]])|[\xa0\ufeff\u200b\x1a]"
 
 
 class Pairs(list[tuple[str, Any]]):
@@ -99,7 +99,7 @@ def parse_json(text: str) -> tuple[Any, bool]:
         return _load(text), False
     except json.JSONDecodeError:
         # Blanked and not cut out, so that the line and column of any other fault still hold.
-        text = _LAST_COMMA.sub(_blank, _COMMENT.sub(_blank, text))
+        text = re.sub(_LAST_COMMA, _blank, re.sub(_COMMENT, _blank, text))
     try:
         return _load(text), True
     except json.JSONDecodeError as error:

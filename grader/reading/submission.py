@@ -13,7 +13,6 @@ from grader.reading.answers import FIGURE, AnswerForm, Answers, is_template, nam
 from grader.reading.files import ZERO_BYTES, base_name, decode, is_guessed, read, unpack
 from grader.reading.finding_files import Found, SeveralFilesError, WantedFile, find_file
 from grader.reading.notebook import is_notebook, kept_work
-from grader.reading.written import read_markdown
 from grader.records.data import Floats
 from grader.records.errors import NotAModelError, UnreadableError
 from grader.records.figures import Picture
@@ -61,6 +60,12 @@ def _is_from_the_release(file: File, *, is_alone: bool) -> bool:
             # Jupyter puts "cells" first when it saves, so this is the notebook as it was released.
             return read(file, limits.ANSWERS_BYTES).startswith(b'{\n "nbformat"')
     return bool(_FROM_THE_RELEASE.search(file.name))
+
+
+def _read_markdown(text: str, form: AnswerForm, answers: Answers, file: str) -> None:
+    from grader.reading.written import read_markdown  # Many runs meet no answers.md.
+
+    read_markdown(text, form, answers, file)
 
 
 def _answers_file(form: AnswerForm) -> WantedFile:
@@ -176,7 +181,7 @@ class _Reader:
     def take_answers(self) -> bool:
         """Read `answers.json` and `answers.md`, and tell whether what is needed of them is there."""
         has_json = self.take(_answers_file(self.form), partial(self._use_answers, read_json))
-        has_markdown = self.take(WRITTEN_FILE, partial(self._use_answers, read_markdown))
+        has_markdown = self.take(WRITTEN_FILE, partial(self._use_answers, _read_markdown))
         self.work.findings += self.work.answers.findings
         return has_json or (has_markdown and len(self.form.written) == len(self.form.blanks))
 

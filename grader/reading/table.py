@@ -21,7 +21,6 @@ from grader.reading.files import decode
 from grader.reading.layout import Layout, find_layout, split_rows
 from grader.reading.names import choose, name_key, wording_key
 from grader.reading.numbers import GROUPED, Comma, parse_number
-from grader.reading.workbook import workbook_text
 from grader.records.data import Floats, Ints
 from grader.records.errors import UnreadableError
 from grader.records.text import counted, csv_text, excerpt, listed
@@ -212,6 +211,8 @@ def _check_size(data: bytes) -> None:
 
 def _text(data: bytes, known: Collection[str], assumed: list[tuple[str, str]]) -> tuple[str, str]:
     if data.startswith(_WORKBOOK):
+        from grader.reading.workbook import workbook_text  # Few runs meet a workbook.
+
         text, sheet = workbook_text(data, known)
         assumed.append(("workbook", f"The sheet {excerpt(sheet)} was read."))
         return text, "utf-8-sig"

@@ -69,6 +69,12 @@ def by_row(size: int, splits: Mapping[str, Ints], values: Mapping[str, NDArray[A
     return column
 
 
+def are_all_known(scores: Floats, rows: Ints) -> bool:
+    """Tell whether none of these rows is NaN. Most columns have none at all, which is quicker to see."""
+    is_unknown = np.isnan(scores)
+    return not (is_unknown.any() and is_unknown[rows].any())
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     name: str

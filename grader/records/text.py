@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 # Control characters other than tab and newline, line separators, direction overrides and lone surrogates.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_CONTROL_CODES = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202d\u202e\ud800-\udfff]")
+_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_CONTROL_CODES = "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202d\u202e\ud800-\udfff]"
 
 
 def _is_plain(text: str) -> bool:
@@ -19,12 +19,12 @@ def _is_plain(text: str) -> bool:
 
 def printable(text: str) -> str:
     """Replace whatever could steer a terminal or break UTF-8."""
-    return text if _is_plain(text) else _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+    return text if _is_plain(text) else re.sub(_UNPRINTABLE, "\ufffd", text.replace("\r\n", "\n"))
 
 
 def as_written(text: str) -> str:
     """Keep someone's prose whole, in any script and direction. Control codes and direction overrides are not text."""
-    return text if _is_plain(text) else _CONTROL_CODES.sub("\ufffd", re.sub(r"\r\n?", "\n", text))
+    return text if _is_plain(text) else re.sub(_CONTROL_CODES, "\ufffd", re.sub(r"\r\n?", "\n", text))
 
 
 def excerpt(value: object, limit: int = 40) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from grader.records import text
 from grader.records.figures import Picture
@@ -16,7 +16,7 @@ from grader.render import prose, svg, wording
 from grader.tasks.registry import all_mistakes
 
 TEMPLATES = Path(__file__).parent / "templates"
-_PAGE = Markup(
+_PAGE = (
     '<!doctype html>\n<html lang="en" class="grader-page"><head><meta charset="utf-8">'
     '<meta name="viewport" content="width=device-width, initial-scale=1">'
     '<meta http-equiv="Content-Security-Policy" content="{policy}">'
@@ -51,6 +51,7 @@ def _asset(name: str) -> str:
     return (TEMPLATES / name).read_text("utf-8")
 
 
+@cache
 def _style(*, for_staff: bool = False) -> Markup:
     return Markup(f"<style>{_asset('style.css')}{_asset('staff.css') if for_staff else ''}</style>")
 
@@ -67,8 +68,8 @@ def page(
     if script:
         digest = base64.b64encode(hashlib.sha256(_asset(script).encode()).digest()).decode()
         policy, code = f"{policy}; script-src 'sha256-{digest}'", Markup(f"<script>{_asset(script)}</script>")
-    return str(
-        _PAGE.format(policy=Markup(policy), title=title, style=_style(for_staff=for_staff), body=body, script=code)
+    return _PAGE.format(
+        policy=policy, title=escape(title), style=_style(for_staff=for_staff), body=escape(body), script=code
     )
 
 

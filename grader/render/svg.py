@@ -1,11 +1,13 @@
 """Draws a chart as inline SVG. Series differ in stroke and shape, so no colour is needed to read one."""
 
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 from markupsafe import Markup, escape
 
-from grader.records.figures import Chart, Series
+from grader.records.figures import Chart
 from grader.records.text import show
 
 # Whole units on a large canvas keep the file short and quick to write.
@@ -16,7 +18,7 @@ Range = tuple[float, float]
 
 
 def _scaled(values: list[float], bounds: Range, start: int, length: int) -> list[str]:
-    places = (np.array(values) - bounds[0]) * (length / (bounds[1] - bounds[0])) + (start + 0.5)
+    places = (np.fromiter(values, float, len(values)) - bounds[0]) * (length / (bounds[1] - bounds[0])) + (start + 0.5)
     texts: list[str] = _NUMBERS[places.clip(0, 1000).astype(np.intp)].tolist()
     return texts
 
@@ -73,12 +75,13 @@ def _legend(entries: tuple[tuple[str, str], ...]) -> tuple[str, int]:
     return "".join(parts), y + 38
 
 
-def _series(series: Series, chart: Chart) -> str:
-    return _shape(
-        series.style,
-        _scaled(series.x, chart.x_range, _LEFT, _WIDTH),
-        _scaled(series.y, chart.y_range, _BOTTOM, -_HEIGHT),
-    )
+def _shapes(chart: Chart) -> Iterator[str]:
+    """Scale all the series in one go, since most have only a point or two."""
+    xs = _scaled([*chain(*(series.x for series in chart.series))], chart.x_range, _LEFT, _WIDTH)
+    ys = _scaled([*chain(*(series.y for series in chart.series))], chart.y_range, _BOTTOM, -_HEIGHT)
+    ends = accumulate((len(series.x) for series in chart.series), initial=0)
+    for series, (start, end) in zip(chart.series, pairwise(ends), strict=True):
+        yield _shape(series.style, xs[start:end], ys[start:end])
 
 
 def draw(chart: Chart) -> Markup:
@@ -91,5 +94,5 @@ def draw(chart: Chart) -> Markup:
     return Markup(
         f'<svg viewBox="0 0 1000 {height}" role="img" aria-label="{escape(chart.title)}. {escape(chart.conclusion)}">'
         f"{_frame(chart.x_label, chart.y_label, chart.x_range, chart.y_range, chart.names)}{band}"
-        f"{''.join(_series(series, chart) for series in chart.series)}{legend}</svg>"
+        f"{''.join(_shapes(chart))}{legend}</svg>"
     )

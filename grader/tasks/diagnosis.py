@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from grader.records.data import Words
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class KnownMistake:
     """A hint may name `{positive}`, `{negative}`, `{rows}` and the account's `{detail}`, but no value."""
 

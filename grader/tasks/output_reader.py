@@ -6,7 +6,7 @@ from grader.reading.arrow import filled
 from grader.reading.columns import DECISION_NAMES, LABEL_NAMES, SCORE_NAMES, column_names, is_index
 from grader.reading.names import ambiguous_name, choose, name_key, number_named
 from grader.reading.predictions import JoinedTable
-from grader.records.data import MAIN, Bools, Floats, Ints
+from grader.records.data import MAIN, Bools, Floats, Ints, are_all_known
 from grader.records.errors import NotAModelError, UnreadableError
 from grader.records.text import counted, excerpt, listed
 from grader.tasks.binary import causes
@@ -176,10 +176,10 @@ class OutputReader:
     # The whole file
 
     def _has_a_whole_split(self, scores: Floats) -> bool:
-        if not np.isnan(scores[self.wanted.rows]).any():
+        if are_all_known(scores, self.wanted.rows):
             return True
         splits = (self.data.splits[name] for name in self.data.predicted_splits)
-        return any(len(rows) and not np.isnan(scores[rows]).any() for rows in splits)
+        return any(len(rows) and are_all_known(scores, rows) for rows in splits)
 
     def _usable(self, models: dict[str, Floats]) -> dict[str, Floats]:
         """An unusable model blocks only its own questions. A constant or a full tree may stand beside a real one."""
@@ -216,5 +216,5 @@ class OutputReader:
         models = {name: scores for name, scores in found.items() if scores is not None}
         if self.wanted.file == self.data.predictions:
             return self._usable(models) or None
-        is_whole = not absent and not any(np.isnan(scores[self.wanted.rows]).any() for scores in models.values())
+        is_whole = not absent and all(are_all_known(scores, self.wanted.rows) for scores in models.values())
         return models if is_whole else None

@@ -89,10 +89,21 @@ def gap_or_ratio(values: Sequence[float | None], is_ratio: bool, conventions: Co
     return (first / second if second else None) if is_ratio else first - second
 
 
+def mean_of(values: Sequence[float]) -> float:
+    """Give what `np.mean` does. On a few folds its checks, and those of `np.std`, cost more than the sums."""
+    return float(np.add.reduce(values, dtype=float)) / len(values)
+
+
+def _deviations(values: Sequence[float]) -> tuple[float, float]:
+    """Give the standard deviation of two or more values with `ddof` 0, and with 1."""
+    squares = float(np.square(np.subtract(values, mean_of(values))).sum())
+    return math.sqrt(squares / len(values)), math.sqrt(squares / (len(values) - 1))
+
+
 def other_spreads(values: Sequence[float]) -> Iterator[tuple[str, str, float]]:
     """Give the code, the description and the value of each spread that a tool may report."""
     if len(values) > 1:
-        by_k, by_one_less = float(np.std(values)), float(np.std(values, ddof=1))
+        by_k, by_one_less = _deviations(values)
         yield "other-spread", "the standard deviation with ddof=0", by_k
         yield "other-spread", "the standard deviation with ddof=1", by_one_less
         yield from (("other-spread", "the variance", each**2) for each in (by_k, by_one_less))
@@ -102,7 +113,5 @@ def other_spreads(values: Sequence[float]) -> Iterator[tuple[str, str, float]]:
 def spreads(values: Sequence[float], conventions: Collection[str]) -> list[float]:
     """List the right spreads. By default, either standard deviation is."""
     chosen = [ddof for code, ddof in SPREADS.items() if code in conventions] or [0, 1]
-    of_mean = math.sqrt(len(values))
-    return [
-        float(np.std(values, ddof=1)) / of_mean if ddof is None else float(np.std(values, ddof=ddof)) for ddof in chosen
-    ]
+    by_ddof = _deviations(values)
+    return [by_ddof[1] / math.sqrt(len(values)) if ddof is None else by_ddof[ddof] for ddof in chosen]

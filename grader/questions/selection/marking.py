@@ -22,7 +22,7 @@ from grader.tasks.binary.mistakes.mistake import WrongAnswer
 from grader.tasks.diagnosis import Account, KnownMistake, best_accounts
 from grader.tasks.registry import TASKS
 from grader.tasks.sample import Sample
-from grader.tasks.summaries import SUMMARY_MISTAKES, other_spreads, spreads
+from grader.tasks.summaries import SUMMARY_MISTAKES, mean_of, other_spreads, spreads
 from grader.tasks.tolerance import Tolerance
 
 _MOST_FOLDS_TO_DIAGNOSE = 30
@@ -83,7 +83,7 @@ class SelectionMarker:
 
     def _summaries(self, candidate: str, values: Sequence[float]) -> dict[str, list[Any]]:
         """By field: what is right, for someone who found these values on the folds."""
-        right: dict[str, list[Any]] = {"mean": [float(np.mean(values))], "spread": [0.0]}
+        right: dict[str, list[Any]] = {"mean": [mean_of(values)], "spread": [0.0]}
         if len(values) > 1 and "spread" in self.question.summaries:
             right["spread"] = spreads(values, self.question.conventions)
         right["folds"] = [[value for value in values if not math.isnan(value)]]
@@ -110,7 +110,7 @@ class SelectionMarker:
                         values[self.criterion] or 0
                     )
         for (mistake, detail, _), found in by_mistake.items():
-            if len(found) == len(samples) and np.isfinite(found).all() and any(found):
+            if len(found) == len(samples) and all(map(math.isfinite, found)) and any(found):
                 summaries = self._summaries(candidate, found)
                 yield from (Account(mistake, {f: v[way] for f, v in summaries.items()}, detail) for way in (0, -1))
 
@@ -162,8 +162,7 @@ class SelectionMarker:
         winner = self.given.get("winner")
         ways = range(max(map(len, self.values.values())))
         means = [
-            {name: float(np.mean(each[way if way < len(each) else 0])) for name, each in self.values.items()}
-            for way in ways
+            {name: mean_of(each[way if way < len(each) else 0]) for name, each in self.values.items()} for way in ways
         ]
         winners = self._best(means[0])
         if any(winner in self._best(each) for each in means):

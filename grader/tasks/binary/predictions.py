@@ -47,8 +47,10 @@ class BinaryReader(OutputReader):
             super().report_unread(column, unread)
 
     def require_a_model(self, scores: Floats) -> None:
-        rows = self.wanted.rows[~np.isnan(scores[self.wanted.rows])]
-        known = scores[rows]
+        rows = self.wanted.rows
+        if np.isnan(known := scores[rows]).any():
+            rows = rows[~np.isnan(known)]
+            known = scores[rows]
         if self.data.output != "probability" or len(known) < 2:
             return
         if (others := rows_off_a_constant(known, self.data)) is not None:

@@ -26,7 +26,7 @@ Fraction = Annotated[float, AfterValidator(_a_fraction)]
 
 def least_tie(best: Any) -> Any:
     """Give the least merit that ties with the best. Equal fractions can differ in their last bit."""
-    return np.where(best > -np.inf, best - 1e-13 * np.abs(best), np.inf)
+    return np.where(best > -np.inf, best - 1e-13 * abs(best), np.inf)
 
 
 class Limit(NamedTuple):

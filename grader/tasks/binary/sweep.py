@@ -89,7 +89,13 @@ class Sweep:
             # Each score makes its own cut with >=, and the next higher one's with >. Searching would cost a sort.
             own_cuts = np.arange(len(thresholds), 0, -1)
             return own_cuts - 1 if strict else own_cuts
+        if len(thresholds) == len(self.values) - 1 and self._lie_between_the_scores(thresholds):
+            return np.arange(len(thresholds), 0, -1)
         return len(self.values) - self.values.searchsorted(thresholds, "right" if strict else "left")
+
+    def _lie_between_the_scores(self, thresholds: Floats) -> bool:
+        """Midpoints do, unless two scores are so close that nothing fits between them."""
+        return bool(((self.values[:-1] < thresholds) & (thresholds < self.values[1:])).all())
 
     def cut(self, threshold: float, *, strict: bool = False) -> int:
         return len(self.values) - int(self.values.searchsorted(threshold, "right" if strict else "left"))

@@ -41,6 +41,13 @@ def _squared_correlation(sample: "RegressionSample") -> float | None:
     return float(np.corrcoef(sample.labels, sample.predicted)[0, 1]) ** 2
 
 
+def _median(values: Floats) -> float:
+    """Give what `np.median` does. That takes three times as long, and loads numpy's masked arrays."""
+    middle = [(len(values) - 1) // 2, len(values) // 2]
+    low, high = np.partition(values, middle)[middle].tolist()
+    return float(low + high) / 2
+
+
 def _rmsle(sample: "RegressionSample") -> float | None:
     if min(sample.labels.min(), sample.predicted.min()) <= -1:
         return None
@@ -71,7 +78,7 @@ METRICS: dict[str, Metric] = {
     "mae": _error("MAE", "the mean of |prediction − label|",
                   lambda s: float(np.abs(s.errors).mean()), "meanabsoluteerror"),
     "median_absolute_error": _error("median absolute error", "the median of |prediction − label|",
-                                    lambda s: float(np.median(np.abs(s.errors))), "medae"),
+                                    lambda s: _median(np.abs(s.errors)), "medae"),
     "rmsle": _error("RMSLE", "the root of the mean of (ln(1 + prediction) − ln(1 + label))²", _rmsle,
                     "rootmeansquaredlogerror",
                     "RMSLE takes ln(1 + value), and is undefined if any label or prediction is −1 or less."),

@@ -74,7 +74,7 @@ class WrongThreshold:
     other_splits: Mapping[str, Sweep]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mistake(KnownMistake):
     """One entry, with a recipe for each kind of answer that it can spoil."""
 

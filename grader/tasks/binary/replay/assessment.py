@@ -26,16 +26,15 @@ class Assessment(Replay):
         sweep = self.sweep
         return (threshold <= sweep.values[0]) & (sweep.alerts[cut] >= sweep.rows - 1) & ~self.best_cuts[-1]
 
-    @cached_property
-    def _fair_hits(self) -> list[Hit]:
-        return [hit for hit in self.listed_hits if not self._is_blind(hit.threshold, hit.cut)]
+    def _fair_hits(self) -> Iterator[Hit]:
+        return (hit for hit in self.listed_hits() if not self._is_blind(hit.threshold, hit.cut))
 
     @cached_property
     def is_replayed(self) -> bool:
         """Whether it decides as an optimum does, or a listed search gives it."""
         if self.value is None or self.optimum is None:
             return self.is_listed
-        return any(self.best_cuts[cut] for cut in self.cuts) or bool(self._fair_hits)
+        return any(self.best_cuts[cut] for cut in self.cuts) or any(self._fair_hits())
 
     def _at_least(self, merit: float) -> Bools:
         """Mark the cuts that meet the rule and have this much merit. Alerting on every row must be the very best."""
@@ -54,14 +53,19 @@ class Assessment(Replay):
     def _least_listed_merit(self) -> float:
         """Give the merit of the worst answer that any listed search returns, each under its better comparison."""
         sweep, merits = self.sweep, self.rule.merit(self.sweep)
+        found = [
+            family.optima(sweep, self.rule, strict=strict)
+            for family in self.search_limits.families
+            if family.applies(sweep)
+            for strict in self.ways
+        ]
         least = float(merits[self.best_cuts].min())
-        for family in (family for family in self.search_limits.families if family.applies(sweep)):
-            for strict in self.ways:
-                points, cuts = family.optima(sweep, self.rule, strict=strict)
-                answers = points[~self._is_blind(points, cuts)]
-                by_way = [merits[sweep.cuts(answers, strict=way)] for way in self.ways]
-                least = float(np.max(by_way, axis=0).min(initial=least))
-        return least
+        if not found:
+            return least
+        points, cuts = map(np.concatenate, zip(*found, strict=True))
+        answers = points[~self._is_blind(points, cuts)]
+        by_way = [merits[sweep.cuts(answers, strict=way)] for way in self.ways]
+        return float(np.max(by_way, axis=0).min(initial=least))
 
     @cached_property
     def good_cuts(self) -> Bools:
@@ -103,7 +107,7 @@ class Assessment(Replay):
     def readings(self) -> Iterator[AppliedThreshold]:
         """Give the value itself, and then each optimum that it is a rounding of."""
         yield from (AppliedThreshold(math.inf if self.value is None else self.value, strict) for strict in self.ways)
-        yield from (AppliedThreshold(hit.threshold, strict) for hit in self._fair_hits for strict in self.ways)
+        yield from (AppliedThreshold(hit.threshold, strict) for hit in self._fair_hits() for strict in self.ways)
 
     def unrounded(self, other: Sweep, alerts: int) -> Iterator[AppliedThreshold]:
         """Give a value that rounds to the reported one and raises this many alerts on another split, if there is one.

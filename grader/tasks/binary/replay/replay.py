@@ -107,22 +107,26 @@ class Replay:
         return [] if self.value is None else [self.sweep.cut(self.value, strict=strict) for strict in self.ways]
 
     @cached_property
-    def listed_hits(self) -> list[Hit]:
-        if self.value is None:
-            return []
-        claim = claim_of(self.value, self.sweep, self.search_limits.digits)
+    def _claim(self) -> Claim | None:
+        return None if self.value is None else claim_of(self.value, self.sweep, self.search_limits.digits)
+
+    def listed_hits(self) -> Iterator[Hit]:
+        """Replay one search at a time, since the first usually settles it."""
+        if (claim := self._claim) is None:
+            return
         found = hits(claim, self.sweep, self.rule, self.search_limits.families, self.search_limits.comparison)
         everything = len(self.sweep.values)
         if self.best_cuts[everything]:
-            return list(found)
+            yield from found
+            return
         # With rare positives a grid, or a rounding, often lands on 0. Anyone could write that.
-        rounds_to_everything = self.sweep.cut(self.value) == everything
-        return [
+        rounds_to_everything = self.sweep.cut(claim.value) == everything
+        yield from (
             hit
             for hit in found
-            if not (hit.cut == everything and (hit.family.is_grid or self.value <= 0))
-            and not (rounds_to_everything and abs(hit.threshold - self.value) > claim.noise)
-        ]
+            if not (hit.cut == everything and (hit.family.is_grid or claim.value <= 0))
+            and not (rounds_to_everything and abs(hit.threshold - claim.value) > claim.noise)
+        )
 
     def _may_find_nothing(self) -> bool:
         """Tell whether a fair search misses a precision floor that only the very top scores reach."""
@@ -141,4 +145,4 @@ class Replay:
         if self.optimum is None:
             # scikit-learn's curve ends at no alerts with precision 1, so honest code lands there.
             return isinstance(self.rule, PrecisionFloor) and self.cuts[0] == 0
-        return any(self.best_cuts[cut] for cut in self.cuts) or bool(self.listed_hits)
+        return any(self.best_cuts[cut] for cut in self.cuts) or any(self.listed_hits())

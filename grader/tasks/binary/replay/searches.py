@@ -43,19 +43,18 @@ class Family:
     def thresholds(self, sweep: Sweep) -> Floats:
         return sweep.once(("points", self), lambda: self.points(sweep))
 
-    def _cuts(self, sweep: Sweep, strict: bool) -> tuple[Candidates, Ints]:
-        points = self.thresholds(sweep)
-        candidates = sweep.once(
-            ("lists", self), lambda: self.lists(sweep) if self.lists else _pack(points, [np.arange(len(points))])
-        )
-        return candidates, sweep.cuts(points, strict=strict)[candidates.lists]
-
     def _search(self, sweep: Sweep, rule: BaseRule, strict: bool) -> tuple[Floats, Ints]:
-        candidates, cuts = sweep.once(("cuts", self, strict), lambda: self._cuts(sweep, strict))
+        points, lists = self.thresholds(sweep), self.lists
+        cuts = sweep.cuts(points, strict=strict)
         merit = rule.merit(sweep)[cuts]
-        best = np.maximum.reduceat(merit, candidates.sizes.cumsum() - candidates.sizes)
-        winners = merit >= least_tie(best).repeat(candidates.sizes)
-        return candidates.points[candidates.lists[winners]], cuts[winners]
+        if lists is None:
+            winners = (merit >= least_tie(merit.max())).nonzero()[0]
+        else:
+            _, places, sizes = sweep.once(("lists", self), lambda: lists(sweep))
+            merit = merit[places]
+            best = np.maximum.reduceat(merit, sizes.cumsum() - sizes)
+            winners = places[merit >= least_tie(best).repeat(sizes)]
+        return points[winners], cuts[winners]
 
     def optima(self, sweep: Sweep, rule: BaseRule, *, strict: bool) -> tuple[Floats, Ints]:
         """Give every threshold that one of these searches may return, ties included, and the cut of each."""
