@@ -26,6 +26,8 @@ from grader.tasks.binary.sweep import Sweep
 from grader.tasks.diagnosis import Account, KnownMistake, best_accounts
 from grader.tasks.metric import MetricOptions
 from grader.tasks.registry import TASKS
+from grader.tasks.summaries import mean_of, spreads
+from grader.tasks.tolerance import Tolerance
 
 CELLS = ["", "a", "0.5", "é☃", "a,b", 'say "so"', "two\nlines", "one\rline", " ", '"']
 
@@ -61,6 +63,35 @@ def test_a_sweep_that_is_turned_round_counts_as_brute_force_does(seed):
         assert turned.tp.tolist() == [(each & its_labels).sum() for each in alerts]
         assert turned.fp.tolist() == [(each & ~its_labels).sum() for each in alerts]
         assert turned.values.tolist() == np.unique(its_scores).tolist()
+
+
+@pytest.mark.parametrize("gap", [1e-3, 2e-16], ids=["apart", "with no number between"])
+@pytest.mark.parametrize("strict", [False, True])
+def test_midpoints_cut_as_brute_force_does(gap, strict):
+    scores = 1 + gap * np.arange(9)
+    sweep, midpoints = Sweep(np.arange(9) % 2 == 0, scores), (scores[1:] + scores[:-1]) / 2
+    for points in (midpoints, midpoints[::-1]):
+        alerts = [(scores > point if strict else scores >= point).sum() for point in points]
+        assert sweep.alerts[sweep.cuts(points, strict=strict)].tolist() == alerts
+
+
+@pytest.mark.parametrize("size", [2, 3, 10, 301])
+def test_summaries_of_a_few_numbers_are_numpys(size):
+    values = np.random.default_rng(size).lognormal(size=size)
+    assert mean_of(values.tolist()) == np.mean(values)
+    assert spreads(values.tolist(), ()) == [np.std(values), np.std(values, ddof=1)]
+    sample = TASKS["regression"].sample_class(np.zeros(size), values, values)
+    assert sample.value("median_absolute_error") == np.median(values)
+
+
+@pytest.mark.parametrize("settings", [{}, {"digits": 2, "places": 0}, {"digits": 6}, {"within": 0}, {"within": 0.5}])
+def test_narrowing_down_keeps_every_value_that_agrees(settings):
+    rng, tolerance = np.random.default_rng(0), Tolerance(**settings)
+    true = rng.normal(size=200) * 10.0 ** rng.integers(-5, 7, 200)
+    roundings = [float(f"{value:.{rng.integers(1, 8)}g}") for value in true]
+    for given in (*true[:20].tolist(), *roundings, *true.round(3).tolist()):
+        agrees, may_agree = [tolerance.agrees(given, each) for each in true.tolist()], tolerance.may_agree(given, true)
+        assert may_agree[agrees].all() and not may_agree.all()
 
 
 def test_the_order_in_which_mistakes_are_tried_changes_no_diagnosis():

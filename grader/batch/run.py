@@ -35,6 +35,7 @@ from grader.classroom.final import ClassPolicy, is_final, unowned_extensions
 from grader.classroom.history import Change
 from grader.classroom.matching import Matching, match
 from grader.classroom.people import EVERYONE, Download, Person
+from grader.course.assignment import Assignment
 from grader.course.definition import AssignmentDefinition
 from grader.course.loading import AssignmentLoader
 from grader.course.stages import at_stage
@@ -107,8 +108,10 @@ def _jobs(matching: Matching, marks: Marks) -> list[Job]:
     ]
 
 
-def _estimated_seconds(definition: AssignmentDefinition, jobs: list[Job], options: Options) -> float:
-    each = 0.0003 + (0.0001 + 0.0003 * options.pages) * len(definition.questions) + 0.02 * definition.spec.variants
+def _estimated_seconds(assignment: Assignment, jobs: list[Job], options: Options) -> float:
+    """Count fields and not questions, since one question may range over many groups."""
+    fields = sum(map(len, assignment.field_points.values()))
+    each = 0.0003 + (0.00005 + 0.0001 * options.pages) * fields + 0.02 * assignment.definition.spec.variants
     submissions = (job.entry.submission for job in jobs if job.entry.submission)
     return sum(
         each + sum(file.size / 1e8 + 0.1 * file.name.endswith(".pdf") for file in submission.files)
@@ -208,7 +211,8 @@ def _grade_all(
     options: Options,
 ) -> list[Change]:
     """Write the reports, fill in the class's results, and give who moved."""
-    processes = options.jobs or workers.worthwhile_jobs(_estimated_seconds(class_results.definition, jobs, options))
+    seconds = _estimated_seconds(submission_grader.loader.load("anyone"), jobs, options)
+    processes = options.jobs or workers.worthwhile_jobs(seconds)
     done, changes = workers.each(submission_grader, jobs, processes, submission_grader.failed), []
     with (submission_grader.stage / REPORTS).open("wb") as reports:
         for results, job in zip(progress.counting("Grading", done, len(jobs)), jobs, strict=True):

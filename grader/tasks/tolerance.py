@@ -3,8 +3,10 @@
 import math
 from decimal import Decimal
 
+import numpy as np
 from pydantic import Field
 
+from grader.records.data import Bools, Floats
 from grader.records.schema import Schema
 from grader.records.text import in_full
 
@@ -55,6 +57,12 @@ class Tolerance(Schema):
             or f"{given:.{self.digits}g}" == f"{true:.{self.digits}g}"
             or is_rounding(given, true, max(self.places, places(given)))
         )
+
+    def may_agree(self, given: float, true: Floats) -> Bools:
+        """Narrow many true values down to the few that are worth asking `agrees` about. NaN is never one."""
+        by_rounding = np.maximum(10.0**-self.places, np.abs(true) * 10.0 ** (1 - self.digits))
+        is_near: Bools = np.abs(true - given) <= 2 * (by_rounding if self.within is None else self.within) + _NOISE
+        return is_near
 
     def margin(self, given: float) -> float:
         """Say how far the true value may lie from this one, if it was rounded as far as is allowed."""

@@ -28,11 +28,11 @@ from grader.questions.metrics.marking import MetricsOutcome
 from grader.questions.metrics.part import Part
 from grader.questions.metrics.ranging import (
     GapMarker,
+    MixUps,
     NamedPart,
     as_number,
     field_name,
     is_a_slip,
-    name_mix_ups,
     siblings,
 )
 from grader.questions.metrics.settings import OWN, MetricsEntry, MetricsKeys
@@ -327,10 +327,9 @@ class MetricsQuestion(Question, MetricsKeys):
         if self.by:
             ungrouped = NamedPart((), marked[0][0].part.model_copy(update={"where": self.where}))
             everyone[""] = ungrouped.part.mark(ungrouped.own(given, ()), context, scores, earlier).verdicts
+        mix_ups = MixUps(everyone, self.plain_asks, context.tolerance, context.data[self.data].words)
         for each, outcome in marked:
-            others = {name: verdicts for name, verdicts in everyone.items() if name != each.names[-1]}
-            own = each.own(given, self.plain_asks)
-            name_mix_ups(outcome.verdicts, own, others, context.tolerance, context.data[self.data].words)
+            mix_ups.name(each.names[-1], outcome.verdicts, each.own(given, self.plain_asks))
 
     def _mark_ranges(self, given: Given, context: Context, scores: StudentScores, earlier: Earlier) -> Outcome:
         whole, quiet = Outcome({}), replace(scores, with_figures=False)

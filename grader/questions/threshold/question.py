@@ -271,11 +271,12 @@ class ThresholdQuestion(ScoresQuestion):
             return
         held_out = [split for split in data.labels if split not in (on, *FOR_CHOOSING, *data.sealed)]
         for rule in self.by_name.values():
+            unanswered = Assessment(None, rule, self.search_limits, own)
             for split in (None, *held_out):
                 other = given_scores.sweep(data, split, self.score) if split else None
                 tried = held_out_answers(rule, other) if other else () if split else GUESSES
                 for value in tried:
-                    if earns(assessment := Assessment(value, rule, self.search_limits, own)):
+                    if earns(assessment := unanswered.with_value(value)):
                         yield FreeAnswer(split, value, assessment.is_replayed)
 
     def reasons_to_redraw(self, data: Dataset) -> Iterator[FreeAnswer]:

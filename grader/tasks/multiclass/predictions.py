@@ -1,5 +1,8 @@
 """Reads a model's predicted classes, or its probability of each class."""
 
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
 import numpy as np
 
 from grader.reading.columns import column_names, is_index
@@ -16,19 +19,29 @@ _SUM_ERROR = 0.006
 
 
 class MulticlassReader(OutputReader):
+    def _ranks(self, name: str) -> Iterator[list[int]]:
+        """List the columns that could be for a class. The first rank nearly always decides."""
+        header, as_id, key = self.table.header, canonical_id(name), name_key(name)
+        others = [column for column, heading in enumerate(header) if column != self.ids and heading]
+        yield [column for column in others if header[column] == name]
+        yield [column for column in others if self._as_ids[column] == as_id]
+        yield [column for column in others if name_key(header[column]) == key]
+        yield [column for column, names in self._classes_named.items() if key in names]
+        # R calls the class 1 "X1", as a feature may be called too.
+        yield [column for column in others if header[column] == f"X{name}"]
+
+    @cached_property
+    def _as_ids(self) -> list[str]:
+        return list(map(canonical_id, self.table.header))
+
+    @cached_property
+    def _classes_named(self) -> dict[int, Collection[str]]:
+        return {column: class_names(self.table.header[column]) for column in self.added_columns()}
+
     def _class_column(self, name: str) -> int | None:
         table = self.table
-        others = [column for column in range(len(table.header)) if column != self.ids and table.header[column]]
-        ranks = (
-            [column for column in others if table.header[column] == name],
-            [column for column in others if canonical_id(table.header[column]) == canonical_id(name)],
-            [column for column in others if name_key(table.header[column]) == name_key(name)],
-            [column for column in self.added_columns() if name_key(name) in class_names(table.header[column])],
-            # R calls the class 1 "X1", as a feature may be called too.
-            [column for column in others if table.header[column] == f"X{name}"],
-        )
         return choose(
-            map(table.distinct, ranks),
+            map(table.distinct, self._ranks(name)),
             lambda columns: UnreadableError(
                 "several-columns",
                 f"The columns {column_names(table, columns)} could each be for {excerpt(name)}.",

@@ -7,7 +7,7 @@ must the searches and the roundings that it reads. Marks come from `Assessment`,
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from grader.tasks.binary.rules import BaseRule, PrecisionFloor
 from grader.tasks.binary.sweep import Sweep
 
 Comparison = Literal[">=", ">"]
+AnyReplay = TypeVar("AnyReplay", bound="Replay")
 
 
 def strictness(comparison: Comparison | None) -> tuple[bool, ...]:
@@ -76,6 +77,12 @@ class Replay:
     def __init__(self, value: float | None, rule: BaseRule, search_limits: SearchLimits, sweep: Sweep) -> None:
         self.value, self.rule, self.search_limits, self.sweep = value, rule, search_limits, sweep
         self.ways = strictness(search_limits.comparison)
+
+    def with_value(self: AnyReplay, value: float) -> AnyReplay:
+        """Replay another threshold, without finding the optimum again."""
+        other = type(self)(value, self.rule, self.search_limits, self.sweep)
+        other.best_cuts, other.optimum = self.best_cuts, self.optimum
+        return other
 
     @cached_property
     def best_cuts(self) -> Bools:
