@@ -165,11 +165,15 @@ def hand_in(
 
 
 def _gives_way(standing: Standing, counted: Attempt, committed: Attempt) -> bool:
-    """A later attempt goes on counting if it answers more, or only corrects answers about the same predictions."""
+    """A later attempt goes on counting if it adds an answer, or only corrects answers about the same predictions.
+
+    A correction that costs more for lateness does so only if it was chosen.
+    """
     if counted.number <= committed.number:
         return counted != committed
     later, own = set(counted.answered), set(committed.answered)
-    return later < own or (later == own and differs_from_commitment(standing, counted))
+    is_dearer = standing.penalty(counted) > standing.penalty(committed) and standing.work.chosen_id != counted.id
+    return later < own or (later == own and (is_dearer or differs_from_commitment(standing, counted)))
 
 
 def commit(standing: Standing, person: Person, attempt: Attempt) -> None:
@@ -185,8 +189,11 @@ def commit(standing: Standing, person: Person, attempt: Attempt) -> None:
             if faults or now.why_shut:
                 raise RefusedError(now.why_shut or f"Nothing was committed: {listed(faults)}. Mend that first.")
             _set_commitment(now, attempt, person)
-            if now.counted and _gives_way(now, now.counted, attempt):
+            counted = now.counted or attempt
+            if _gives_way(now, counted, attempt):
                 now.choose(attempt)
+            elif now.is_late(counted):
+                now.choose(counted)  # Or the next attempt would count, as the latest, whatever its penalty.
     standing.work = now.work
 
 

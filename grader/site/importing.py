@@ -26,6 +26,8 @@ from grader.site.versions import loader_of
 class Imported(NamedTuple):
     submissions: int
     left_out: list[str]
+    made_late: list[str]
+    """A corrected time cannot be told from the same files handed in twice, so staff hear whom it costs."""
 
 
 def _known_people() -> list[people.Person]:
@@ -76,25 +78,17 @@ def _correct(standing: Standing, attempt: Attempt, time: datetime | None, by: Pe
         log(by, what, assignment=standing.assignment, about=about, before=before[0], after=time or "late")
 
 
-def _add_new(standing: Standing, files: uploads.Files, time: datetime | None, *, is_called_late: bool) -> Attempt:
+def _add_new(standing: Standing, files: uploads.Files, time: datetime | None, *, is_called_late: bool) -> None:
     was_late = standing.counted is not None and standing.is_late(standing.counted)
     attempt = add_attempt(standing, files, None, time, is_called_late=is_called_late)
     if was_late and standing.assignment.late_per_day and not attempt.time and not attempt.is_called_late:
         raise RefusedError('It has no time, and would replace late work. Give the roster a column "Submitted".')
     if differs_from_commitment(standing, attempt):
         raise RefusedError("They have committed to other predictions or choices. Reopen that first.")
-    return attempt
 
 
-def _prefer_a_known_time(standing: Standing, newest: Attempt) -> None:
-    """An attempt with no time is only taken to be on time, so it does not win over a later one that has a time."""
-    counted = standing.counted
-    if newest.time and counted and not counted.time and counted.number < newest.number:
-        on_time = (each for each in reversed(standing.usable) if each.time and not standing.is_late(each))
-        standing.choose(next(on_time, newest))
-
-
-def _add(assignment: Assignment, entry: Entry, by: Person) -> None:
+def _add(assignment: Assignment, entry: Entry, by: Person) -> bool:
+    """Tell whether this gave a late time to files that had come with one that was on time."""
     submission = entry.submission
     assert submission is not None
     if entry.left_behind or (entry.unread_time and assignment.due):
@@ -109,11 +103,12 @@ def _add(assignment: Assignment, entry: Entry, by: Person) -> None:
     with change():
         work = _work_for(assignment, [_person_for(each, by) for each in entry.people], entry.team)
         standing = standing_of_work(work, assignment)
-        if attempt := _uploaded_before(standing, files):
-            _correct(standing, attempt, time, by, is_called_late=submission.late)
-        else:
-            attempt = _add_new(standing, files, time, is_called_late=submission.late)
-        _prefer_a_known_time(standing, attempt)
+        if (attempt := _uploaded_before(standing, files)) is None:
+            _add_new(standing, files, time, is_called_late=submission.late)
+            return False
+        was_on_time = attempt.time is not None and not standing.is_late(attempt)
+        _correct(standing, attempt, time, by, is_called_late=submission.late)
+        return was_on_time and standing.is_late(attempt)
 
 
 def import_download(assignment: Assignment, by: Person, source: Path, roster_path: Path | None) -> Imported:
@@ -127,6 +122,7 @@ def import_download(assignment: Assignment, by: Person, source: Path, roster_pat
         for listed_person in roster.people if roster else ():
             _person_for(listed_person, by)
     left_out, added = [concern.message for concern in matching.concerns if concern.topic == "stray"], 0
+    made_late = []
     for entry in (entry for entry in matching.entries if entry.submission):
         try:
             if holds := [hold for person in entry.people for hold in matching.holds.get(person.ids[0], ())]:
@@ -135,7 +131,8 @@ def import_download(assignment: Assignment, by: Person, source: Path, roster_pat
                     .message.replace(" was graded,", " is there,")
                     .replace("pass --groups with", "give the roster a column Group with")
                 )
-            _add(assignment, entry, by)
+            if _add(assignment, entry, by):
+                made_late.append(entry.student)
             added += 1
         except (RefusedError, UnreadableError) as error:
             left_out.append(f"The work of {entry.student} was not taken in. {error}")
@@ -143,4 +140,4 @@ def import_download(assignment: Assignment, by: Person, source: Path, roster_pat
         follow_the_roster()
         Assignment.objects.filter(id=assignment.id).update(left_out=left_out[:500])
         log(by, "Uploaded a download", assignment=assignment, after=f"{added:,} taken in, {len(left_out):,} left out")
-    return Imported(added, left_out)
+    return Imported(added, left_out, made_late)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from datetime import timezone as dt_timezone
 from functools import cached_property
 
 from django.utils import timezone
@@ -46,6 +47,21 @@ def late_policy(assignment: Assignment, members: Sequence[Participant]) -> LateP
 def group_name(work: Work) -> str:
     """Name a group so that it cannot be taken for a student."""
     return f"group {work.group}" if work.group else ""
+
+
+def _without_superseded(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """An attempt with no time is only taken to be on time, so it gives way to a later upload that has a time."""
+    last_timed = max((each.number for each in attempts if each.time and each.author_id is None), default=0)
+    return [each for each in attempts if each.time or each.number > last_timed]
+
+
+def _in_time_order(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """Downloads can be uploaded in any order. An attempt with no time stays after those that were stored before it."""
+    times, latest = {}, datetime.min.replace(tzinfo=dt_timezone.utc)
+    for each in attempts:
+        times[each.number] = each.time or latest
+        latest = max(latest, times[each.number])
+    return sorted(attempts, key=lambda each: times[each.number])
 
 
 @dataclass
@@ -125,7 +141,7 @@ class Standing:
         chosen = next((each for each in usable if each.id == self.work.chosen_id), None)
         if chosen and all(map(self.is_late, newer)):
             return chosen
-        candidates = usable or self.attempts
+        candidates = _in_time_order(_without_superseded(usable or self.attempts))
         on_time = [each for each in candidates if not self.is_late(each)]
         return next(reversed(on_time or candidates), None)
 
@@ -147,7 +163,9 @@ class Standing:
         return max(committed.time, attempt.time or committed.time)
 
     def is_late(self, attempt: Attempt) -> bool:
-        return attempt.is_called_late or not self.is_on_time(self.time_of(attempt))
+        """As in marking, a platform's own word counts only where no time can be set against a deadline."""
+        time = self.time_of(attempt)
+        return not self.is_on_time(time) if time and self.policy else attempt.is_called_late
 
     def penalty(self, attempt: Attempt) -> float:
         """Give the most points that its lateness can cost."""

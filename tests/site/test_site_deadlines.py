@@ -394,3 +394,82 @@ def test_a_late_upload_displaces_nothing_if_it_is_unusable_or_they_were_on_time(
     upload(site, {"ann.json": {"q": 1.0}})
     upload(site, {"ann.json": last}, "student,Submitted\nann,2027-03-03 13:00\n")
     assert site.grades("a") == {"ann": ("graded", 1)}
+
+
+def at(time):
+    return f"student,Submitted\nann,2027-03-{time}\n" if time else None
+
+
+@pytest.mark.parametrize(
+    "uploads",
+    [
+        [(1, "01 13:00"), (2, "01 14:00"), (1, "01 15:00")],
+        [(1, "01 14:00"), (2, "01 13:00")],
+        [(1, None), (1.0, "03 13:00"), (1, "01 13:00")],
+        [(2, "01 13:00"), (1, None)],
+    ],
+    ids=["back to earlier files", "the older download last", "a time given afterwards", "no time, and stored last"],
+)
+def test_uploads_count_in_the_order_of_their_times(site, uploads):
+    open_with_a_penalty(site)
+    site.add("ann")
+    for value, time in uploads:
+        upload(site, {"ann.json": {"q": value}}, at(time))
+    assert on_the_site_and_by_batch(site) == {"ann": ("graded", "1")}
+
+
+@pytest.mark.parametrize("last", [{"q": 2}, "{broken"], ids=["the same again", "an unusable one"])
+def test_a_choice_by_staff_outlasts_an_upload_that_adds_nothing(site, last):
+    open_with_a_penalty(site)
+    ann = site.add("ann")
+    upload(site, {"ann.json": {"q": 1}})
+    upload(site, {"ann.json": {"q": 2}}, at("03 13:00"))
+    site.instructor.send(site.about(ann), count="1")
+    upload(site, {"ann.json": last}, at("03 13:00"))
+    assert site.grades("a") == {"ann": ("graded", 1)}
+
+
+def test_an_unusable_upload_lifts_no_penalty(site):
+    open_with_a_penalty(site)
+    site.add("ann")
+    for content, time in (({"q": 1}, None), ({"q": 1.0}, "03 13:00"), ("{broken", "01 13:00")):
+        upload(site, {"ann.json": content}, at(time))
+    assert site.grades("a") == {"ann": ("graded", 0.5)}
+
+
+def test_staff_hear_whom_a_new_time_makes_late(site):
+    open_with_a_penalty(site)
+    site.add("ann")
+    said = [upload(site, {"ann.json": {"q": 1}}, at(time)) for time in ("01 13:00", "03 13:00", "04 13:00")]
+    assert ["ann was here already and on time" in page for page in said] == [False, True, False]
+
+
+@pytest.mark.parametrize(("is_chosen", "mark"), [(False, 18), (True, 10)])
+def test_committing_the_less_late_attempt_makes_it_count_unless_the_other_was_chosen(site, is_chosen, mark):
+    ann, home = staged_class(site)
+    for days, files in ((1, RIGHT), (4, RIGHT | {"notes.log": "Later"})):
+        site.wait(days=days, minutes=1)
+        ann.hand_in(SCREEN, files=files)
+    if is_chosen:
+        ann.send(f"{home}attempts/2/choose")
+    ann.send(f"{home}attempts/1/commit")
+    assert site.grades(SCREEN) == {"ann": ("graded", mark)}
+
+
+@pytest.mark.parametrize(("days", "mark"), [(0, 18), (2, 14), (7, 9)])
+def test_after_a_late_commitment_a_report_counts_if_it_is_worth_its_penalty(site, days, mark):
+    ann, home = staged_class(site)
+    site.wait(days=1, minutes=1)
+    ann.hand_in(SCREEN, typed("ranking", "cutoff"), PREDICTIONS)
+    ann.send(f"{home}attempts/1/commit")
+    site.wait(days=days)
+    ann.hand_in(SCREEN, typed("ranking", "report", "shortfall"))
+    assert site.grades(SCREEN) == {"ann": ("graded", mark)} and on_the_site_and_by_batch(site, SCREEN)
+
+
+def test_an_extension_here_outweighs_a_platforms_word_that_work_is_late(site):
+    open_with_a_penalty(site)
+    site.instructor.send(site.about(site.add("12345")), EXTEND)
+    for name, value, day in (("nameof_12345_998", 2, 1), ("nameof_LATE_12345_999", 1, 3)):
+        upload(site, {f"{name}_answers.json": {"q": value}}, f"student,Submitted\n12345,2027-03-0{day} 13:00\n")
+    assert on_the_site_and_by_batch(site) == {"12345": ("graded", "1")}

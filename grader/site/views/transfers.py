@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 
 from grader.records.errors import UsageError
-from grader.records.text import counted
+from grader.records.text import counted, listed
 from grader.render.prose import data_address
 from grader.site import exporting, importing, pages, results
 from grader.site.forms import DownloadForm, GradebookForm
@@ -28,7 +28,13 @@ def transfers(request: Request, slug: str) -> HttpResponse:
         with refusals_on(download), on_disk(values["download"]) as source, on_disk(values["roster"]) as roster:
             assert source is not None
             taken = importing.import_download(assignment, request.person, source, roster)
-            return pages.done(request, f"Took in {counted(taken.submissions, 'submission')}.", "overview", slug)
+            message = f"Took in {counted(taken.submissions, 'submission')}."
+            if taken.made_late:
+                message += (
+                    f" The work of {listed(taken.made_late, most=20)} was here already and on time, and is now late. "
+                    "If they only handed in the same files twice, upload those again with the earlier time."
+                )
+            return pages.done(request, message, "overview", slug)
     if gradebook.is_valid():
         values = gradebook.cleaned_data
         try:
