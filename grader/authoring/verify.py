@@ -171,6 +171,15 @@ def _shortfalls(assignment: Assignment, solved: Report) -> Iterator[Remark]:
                 yield Remark(is_fault, f'question "{result.id}"', _why_short(question, part, solved))
 
 
+def _past_a_limit(solved: Report) -> Iterator[Remark]:
+    """Find right answers that are too long to be read. A model with few distinct scores would hide that."""
+    faults = [finding.message for finding in solved.findings if finding.code == "too-large"]
+    faults += [field.message for result in solved.questions for field in result.fields if field.status == "unreadable"]
+    for fault in list(filter(None, faults))[:1]:
+        advice = "For a curve of so many rows, set `thresholds` or `at`."
+        yield Remark(True, "assignment", f"Right answers from a linear model could not be read. {fault} {advice}")
+
+
 def _verify_one(assignment: Assignment, verification: Verification, *, in_full: bool) -> None:
     try:
         trial = _Trial(assignment)
@@ -178,6 +187,7 @@ def _verify_one(assignment: Assignment, verification: Verification, *, in_full: 
         verification.remarks.append(Remark(True, "release", f"The students' copy would not open. {error}"))
         return
     reports = {"a flawless solution": trial.stock("linear")}
+    verification.remarks += _past_a_limit(reports["a flawless solution"])
     if trial.leaves_a_choice and (in_full or any(_shortfalls(assignment, reports["a flawless solution"]))):
         reports = {f"right answers from a {model}": trial.stock(model) for model in trial.stock_models}
         # Where the fixture has no features every stock model is constant, and only noise gives scores to work from.

@@ -118,6 +118,10 @@ class AddressBook:
         keyed = [*self._download_ids, *spellings, *((student, student) for student in self._entry_of)]
         self._by_key = {row_key(key, name): (key, student, name) for key, student in keyed for name in written}
 
+    @property
+    def everyone(self) -> tuple[str, ...]:
+        return tuple(self._entry_of)
+
     @cached_property
     def _by_name(self) -> list[tuple[frozenset[str], str]]:
         return [(words_of(p.name), p.ids[0]) for entry in self._entries for p in entry.people if p.name]

@@ -28,6 +28,8 @@ from grader.records.text import excerpt, listed, points, suggestion
 
 MARKS = "marks.csv"
 COLUMNS = ("student", "question", "points", "comment", "max_points", "answer", "guide", "key", "also_see")
+_MOST_STRANGERS = 50
+_MAY_BE_MEANT = "It may be meant for this student."
 _WRITE_EXACTLY = "Excel makes 7 of 007, so write the id with # before it, as in #007."
 _WHOLE_ROW = re.compile(r"[^,;\t]+([,;\t])[^,;\t]*\1\s*[-+.\d,;\t]")
 """A student, a question and points, typed with another separator than the sheet's."""
@@ -144,7 +146,8 @@ class _Reader:
         self.is_upgrade = previous.exists and not memory.outputs
         """Whether the last run left no memory, as version 0.1.0 did not."""
         self.seen: set[tuple[object, ...]] = set()
-        self.suspects: dict[str, list[str]] = {}
+        self.strangers: dict[str, list[str]] = {}
+        """By a cell that names nobody: what is to be said of each row that has it."""
 
     def hold(self, address: Address, message: str) -> None:
         for student in address.filed_under:
@@ -258,11 +261,25 @@ class _Reader:
         step = _WRITE_EXACTLY if address.students else "Correct or delete the row."
         message = f"{row.source}: the student {excerpt(row.student)} is unknown or ambiguous. {step}"
         self.marks.concerns.append(Concern("marks", "", message))
-        is_ours = _is_ours(row)
-        if not is_ours and row.student not in self.suspects:
-            self.suspects[row.student] = self.book.suspects(row.student)
-        suspects = address.students or (() if is_ours else tuple(self.suspects[row.student]))
-        self.hold(address._replace(students=suspects), f"{message} It may be meant for this student.")
+        if address.students:
+            self.hold(address, f"{message} {_MAY_BE_MEANT}")
+        elif not _is_ours(row):
+            self.strangers.setdefault(row.student, []).append(message)
+
+    def hold_suspects(self) -> None:
+        """Hold those for whom a row that names nobody may be meant. Very many such rows are no slip of the hand."""
+        if len(self.strangers) > _MOST_STRANGERS:
+            message = (
+                f"The marks name {len(self.strangers):,} students who are unknown, such as "
+                f"{excerpt(next(iter(self.strangers)))}, and any of those rows may be meant for this student. Use the "
+                "ids that grades.csv has, and delete the rows of other classes."
+            )
+            self.hold(Address("student", "", self.book.everyone, ()), message)
+            return
+        for cell, messages in self.strangers.items():
+            suspects = Address("student", "", tuple(self.book.suspects(cell)), ())
+            for message in messages:
+                self.hold(suspects, f"{message} {_MAY_BE_MEANT}")
 
     def read(self, row: Row, *, is_used: bool) -> None:
         address = self.book.find(row.student, row.question, row.key)
@@ -339,6 +356,7 @@ def read_marks(
     reader = _Reader(definition, entries, previous, memory)
     for row in (row for path in sheets for row in _rows(path)):
         reader.read(row, is_used=True)
+    reader.hold_suspects()
     for row in (row for path in look_alikes for row in _rows_if_marks(path)):
         reader.read(row, is_used=False)
     # A sheet that was left out of this run may be back in the next.

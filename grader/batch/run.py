@@ -48,6 +48,7 @@ from grader.records.text import counted, excerpt, listed
 from grader.records.view import Audience
 from grader.render.spreadsheet import extend_sheet, file_names, number, write_sheet
 
+_PICTURES = (".pdf", ".png", ".jpg", ".jpeg")
 _MOST_HOLDS = 10
 """For one student, at a time. More would only repeat a slip that was made in every row."""
 
@@ -114,7 +115,7 @@ def _estimated_seconds(assignment: Assignment, jobs: list[Job], options: Options
     each = 0.0003 + (0.00005 + 0.0001 * options.pages) * fields + 0.02 * assignment.definition.spec.variants
     submissions = (job.entry.submission for job in jobs if job.entry.submission)
     return sum(
-        each + sum(file.size / 1e8 + 0.1 * file.name.endswith(".pdf") for file in submission.files)
+        each + sum(file.size / 1e8 + 0.1 * file.name.lower().endswith(_PICTURES) for file in submission.files)
         for submission in submissions
     )
 

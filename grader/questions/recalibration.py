@@ -1,6 +1,7 @@
 """`recalibration`: the student fits Platt scaling or isotonic regression to given scores, and the grader does too."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from grader.questions.base import Earlier, Given, Outcome, QuestionContext, Scor
 from grader.questions.rubric_entry import DiagnosedEntry
 from grader.questions.scores import StudentScores
 from grader.questions.second_opinion import Fit, Rows
-from grader.records.data import MAIN, Dataset, Floats
+from grader.records.data import MAIN, Dataset, Floats, are_all_known
 from grader.records.text import show
 from grader.tasks.binary.recalibration import Bounds, Method, fits
 from grader.tasks.binary.sweep import Sweep
@@ -24,6 +25,8 @@ _TOOLS: dict[Method, str] = {
     "platt": "a logistic regression on the score or on its logit, with the default penalty or none",
     "isotonic": '`IsotonicRegression(out_of_bounds="clip")`',
 }
+Fitter = Callable[[Method, tuple[str, ...]], list[Bounds]]
+"""Fits a method on some splits."""
 
 
 def _gap(predicted: Floats, forms: list[Bounds]) -> float:
@@ -66,8 +69,11 @@ class RecalibrationQuestion(ScoresQuestion):
         parts = (Sweep(data.labels[split], given[data.splits[split]]) for split in splits)
         return fits(method, Sweep.pooled(*parts), given[data.rows_to_predict])
 
-    def prepare(self, context: QuestionContext[DiagnosedEntry]) -> list[Bounds]:
-        return self._fits(self.dataset(context), self.method, [self.on])
+    def prepare(self, context: QuestionContext[DiagnosedEntry]) -> Fitter:
+        """Make each fit once for the class: the right one now, and a mistaken one when someone needs it."""
+        fitter = cache(partial(self._fits, self.dataset(context)))
+        fitter(self.method, (self.on,))
+        return fitter
 
     def chooses_on(self, data: Dataset) -> Collection[str]:
         return [self.on]
@@ -83,19 +89,21 @@ class RecalibrationQuestion(ScoresQuestion):
             "nothing to write: the grader fits it too, and compares."
         ]
 
-    def _cause(self, predicted: Floats, data: Dataset) -> tuple[str, tuple[str, ...]]:
+    def _cause(self, predicted: Floats, data: Dataset, fitter: Fitter) -> tuple[str, tuple[str, ...]]:
         other: Method = "isotonic" if self.method == "platt" else "platt"
         given = data.scores[self.of][data.rows_to_predict]
         if _gap(predicted, [Bounds(given, given)]) <= MARGIN:
             return "These are the scores as you got them, with no calibration.", ()
-        if _gap(predicted, self._fits(data, other, [self.on])) <= MARGIN:
+        if _gap(predicted, fitter(other, (self.on,))) <= MARGIN:
             return f"This is {_NAMES[other]}. Check which method you saved in which column.", ()
-        for split in (name for name in data.labels if name != self.on and name not in data.sealed):
-            for splits in (
-                ([split], [self.on, split]) if not np.isnan(data.scores[self.of][data.splits[split]]).any() else ()
-            ):
-                if _gap(predicted, self._fits(data, self.method, splits)) <= MARGIN:
-                    return f"This fit uses {the_rows(split)}. Fit on {the_rows(self.on)} alone.", ("wrong-split",)
+        # On large splits, several fits lie within the margin of each other, so the nearest is named.
+        gaps = {
+            split: min(_gap(predicted, fitter(self.method, splits)) for splits in ((split,), (self.on, split)))
+            for split in data.labels
+            if split != self.on and split not in data.sealed and are_all_known(data.scores[self.of], data.splits[split])
+        }
+        if gaps and gaps[nearest := min(gaps, key=gaps.__getitem__)] <= MARGIN:
+            return f"This fit uses {the_rows(nearest)}. Fit on {the_rows(self.on)} alone.", ("wrong-split",)
         return (
             f"This is not {_NAMES[self.method]} of `{self.of}` on {the_rows(self.on)}. Use the defaults, and "
             "no class weights."
@@ -109,13 +117,13 @@ class RecalibrationQuestion(ScoresQuestion):
         if column is None:
             return Outcome({"fit": self.lacking(data, self.on, scores)})
         predicted = column[data.rows_to_predict]
-        gap = _gap(predicted, context.prepared)
+        gap = _gap(predicted, context.prepared(self.method, (self.on,)))
         working = (
             f"Your probabilities differ from the grader's by at most {show(gap, 2)}, and up to {MARGIN} is allowed."
         )
         if gap <= MARGIN:
             return Outcome({"fit": Verdict("correct", working=working)})
-        message, diagnoses = self._cause(predicted, data)
+        message, diagnoses = self._cause(predicted, data, context.prepared)
         return Outcome({"fit": Verdict("incorrect", None, message, working, diagnoses)})
 
     def fill_columns(self, context: QuestionContext[DiagnosedEntry], table: Rows, fit: Fit) -> dict[str, Floats]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,18 @@ class Rows:
     cells: Mapping[str, list[str]] = field(default_factory=dict)
     """The text of the columns that questions name."""
 
+    @cached_property
+    def _spelled_alike(self) -> dict[str, Any]:
+        return {column: np.array(list(map(canonical_id, texts)), object) for column, texts in self.cells.items()}
+
+    @cached_property
+    def _training_labels(self) -> Floats:
+        return self.labels[self.of("train")]
+
     def of(self, split: str | None, where: Mapping[str, str | tuple[str, ...]] | None = None) -> Ints:
         is_kept = self.splits == (split or WHOLE)
         for column, choice in (where or {}).items():
-            is_kept &= np.isin(list(map(canonical_id, self.cells[column])), list(map(canonical_id, values_of(choice))))
+            is_kept &= np.isin(self._spelled_alike[column], list(map(canonical_id, values_of(choice))))
         rows: Ints = is_kept.nonzero()[0]
         return rows
 
@@ -44,7 +53,7 @@ class Rows:
 
     def sample(self, data: Dataset, rows: Ints, scores: Floats, options: MetricOptions = PLAIN) -> Sample | None:
         """Take these rows as a question's view of the data has them. `None` if any lacks its label."""
-        labels, training = self.labels[rows], self.labels[self.of("train")]
+        labels, training = self.labels[rows], self._training_labels
         if np.isnan(labels).any():
             return None
         training, predicted = training if len(training) else labels, scores[rows]

@@ -25,6 +25,8 @@ class IdIndex:
 
     def __init__(self, data: Dataset) -> None:
         self.data = data
+        self._last_respelled: tuple[Any, Ints] | None = None
+        """Respelling is slow, and classmates who use one tool write the very same column."""
 
     @cached_property
     def _by_canonical_id(self) -> dict[str, int]:
@@ -45,6 +47,8 @@ class IdIndex:
             return np.arange(len(column)), False
         if len(column) == len(data.rows_to_predict) < len(data.ids) and column.equals(self._template_ids):
             return data.rows_to_predict, False
+        if (last := self._last_respelled) and column.equals(last[0]):
+            return last[1].copy(), True
         places = places_in(column, data.ids)
         unknown = (places < 0).nonzero()[0]
         if not len(unknown):
@@ -53,7 +57,10 @@ class IdIndex:
         respellings = np.array([self._by_canonical_id.get(canonical_id(texts[row]), -1) for row in unknown])
         # An id that is there as the data spells it gives no way to a row that only looks like it.
         places[unknown] = np.where(np.isin(respellings, places), -1, respellings)
-        return places, bool((places[unknown] >= 0).any())
+        is_respelled = bool((places[unknown] >= 0).any())
+        if is_respelled and len(column) in (len(data.ids), len(data.rows_to_predict)):
+            self._last_respelled = column, places.copy()
+        return places, is_respelled
 
 
 def are_distinct(ids: Any) -> bool:

@@ -34,10 +34,11 @@ PDF_SECONDS = 5
 PDF_MEMORY = 1500 * MB
 JAVA_SEQUENCES = 200
 """ftfy copies the rest of the file for each one that it decodes."""
+_ONLY_WHAT_IS_ASKED = "Hand in only the files and columns that the handout asks for."
 
 
-def enforce(amount: int, limit: int, what: str) -> None:
+def enforce(amount: int, limit: int, what: str, hint: str = _ONLY_WHAT_IS_ASKED) -> None:
     """Refuse an amount past its limit. `what` is a plural, such as "rows"."""
     if amount > limit:
         message = f"This has more than {limit:,} {what}, which is the most that the grader reads."
-        raise UnreadableError("too-large", message, "Hand in only the files and columns that the handout asks for.")
+        raise UnreadableError("too-large", message, hint)

@@ -139,8 +139,9 @@ class JoinedTable:
 
 def _cause_of_ids(table: Table, column: int, places: Ints, data: Dataset) -> str:
     """Explain missing ids by those that the table has in their place. Without a sign of a cause, give nothing."""
-    numbers, unknown = table.numbers(column), (places < 0).nonzero()[0]
-    if len(numbers) > 2 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all() and not (places == 0)[0]:
+    unknown = (places < 0).nonzero()[0]
+    starts_a_count = len(table) > 2 and places[0] != 0 and table.take(np.arange(3)).numbers(column)[0] in (0, 1)
+    if starts_a_count and (np.diff(table.numbers(column)) == 1).all():
         return f'These ids only count the rows. Take them from the data\'s column "{data.header[0]}".'
     text = table.columns[column][int(unknown[0])].as_py() if len(unknown) else ""
     if re.fullmatch(r"\d([.,]\d+)?e\+\d+", text, re.IGNORECASE):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from grader.reading.predictions import PredictionsReader
 
 _FROM_THE_RELEASE = re.compile(r"(^|/)(handout\.(md|html)|requirements\.txt)$|\.(whl|toml)$")
+_SHORTEN = "Round long lists to 4 decimals, and leave out points that repeat. If that is not enough, tell the staff."
 WRITTEN_FILE = WantedFile(WRITTEN, limits.ANSWERS_BYTES, lambda content: not content.strip(), lambda _: True)
 
 
@@ -152,6 +153,8 @@ class _Reader:
             if file is None:
                 return False
             name = file.name
+            if wanted.name == ANSWERS:
+                limits.enforce(file.size, wanted.limit, "bytes", _SHORTEN)
             content = read(file, wanted.limit)
             self.work.hashes[wanted.name] = hashlib.sha256(content).hexdigest()
             if not _is_as_asked(base_name(name), wanted.name):

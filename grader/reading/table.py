@@ -28,6 +28,7 @@ from grader.records.text import counted, csv_text, excerpt, listed
 _WORKBOOK = b"PK\x03\x04"
 _BLOCK = 1 << 22
 """How many bytes Arrow parses at a time. No row can be longer."""
+_STRETCH = 1000
 _SEPARATOR_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _COMMA_NUMBER = re.compile(r"\s*[-+]?(?:\d{1,3}(?:\.\d{3})+(?:,\d+)?|\d*,?\d+)(?:[eE][-+]?\d+)?\s*")
 _POINT_NUMBER = re.compile(r"\s*[-+]?\d*\.\d+\s*")
@@ -106,18 +107,22 @@ class Table:
 
     def categories(self, column: int) -> tuple[Ints, list[str]]:
         """Give the distinct texts of a column, and for each row its place among them."""
-        encoded = compute("dictionary_encode", self.columns[column])
-        return np.from_dlpack(encoded.indices).astype(np.intp), encoded.dictionary.to_pylist()
+        return _categories(self.columns[column])
 
     def numbers(self, column: int) -> Floats:
         """Parse a column exactly. A cell that holds no number gives NaN."""
-        try:
-            return as_floats(self.columns[column])
-        except pa.ArrowInvalid:
-            places, texts = self.categories(column)
-        shows_decimals = any("," in text and not GROUPED.fullmatch(text.strip()) for text in texts)
-        comma: Comma = "decimal" if shows_decimals else "unknown"
-        return np.array([_number(text, comma) for text in texts], dtype=np.float64)[places]
+        cells = self.columns[column]
+        with suppress(pa.ArrowInvalid):
+            return as_floats(cells)
+        # Python is twenty times slower, so it gets only the stretches in which Arrow meets something odd.
+        numbers, is_odd = np.empty(len(cells)), np.zeros(len(cells), dtype=bool)
+        for rows in (slice(start, start + _STRETCH) for start in range(0, len(cells), _STRETCH)):
+            try:
+                numbers[rows] = as_floats(cells[rows])
+            except pa.ArrowInvalid:
+                is_odd[rows] = True
+        numbers[is_odd] = _written_numbers(take(cells, is_odd.nonzero()[0]))
+        return numbers
 
     def strict_numbers(self, column: int) -> Floats:
         """Parse a fixture's column, in which a cell may be blank or NA but nothing else that is not a number."""
@@ -130,6 +135,18 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         return replace(self, columns=tuple(take(column, rows) for column in self.columns), lines=self.lines[rows])
+
+
+def _categories(cells: Any) -> tuple[Ints, list[str]]:
+    encoded = compute("dictionary_encode", cells)
+    return np.from_dlpack(encoded.indices).astype(np.intp), encoded.dictionary.to_pylist()
+
+
+def _written_numbers(cells: Any) -> Floats:
+    places, texts = _categories(cells)
+    shows_decimals = any("," in text and not GROUPED.fullmatch(text.strip()) for text in texts)
+    comma: Comma = "decimal" if shows_decimals else "unknown"
+    return np.array([_number(text, comma) for text in texts], dtype=np.float64)[places]
 
 
 def _number(text: str, comma: Comma) -> float | None:

@@ -22,6 +22,7 @@ _PAGE = (
     '<meta http-equiv="Content-Security-Policy" content="{policy}">'
     '<title>{title}</title>{style}</head><body><main class="grader">{body}</main>{script}</body></html>\n'
 )
+"""Plain text, which is quicker to fill in than `Markup`. Whatever goes into it must be escaped first."""
 
 
 def _picture_address(picture: Picture) -> str:

@@ -9,7 +9,10 @@ from grader.records.data import Words
 
 @dataclass(frozen=True, eq=False)
 class KnownMistake:
-    """A hint may name `{positive}`, `{negative}`, `{rows}` and the account's `{detail}`, but no value."""
+    """A hint may name `{positive}`, `{negative}`, `{rows}` and the account's `{detail}`, but no value.
+
+    Each is made once, in a catalogue, and so equals only itself.
+    """
 
     code: str
     title: str

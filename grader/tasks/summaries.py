@@ -111,7 +111,7 @@ def other_spreads(values: Sequence[float]) -> Iterator[tuple[str, str, float]]:
 
 
 def spreads(values: Sequence[float], conventions: Collection[str]) -> list[float]:
-    """List the right spreads. By default, either standard deviation is."""
+    """List the right spreads of two or more values. By default, either standard deviation is."""
     chosen = [ddof for code, ddof in SPREADS.items() if code in conventions] or [0, 1]
     by_ddof = _deviations(values)
     return [by_ddof[1] / math.sqrt(len(values)) if ddof is None else by_ddof[ddof] for ddof in chosen]

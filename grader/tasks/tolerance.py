@@ -59,7 +59,10 @@ class Tolerance(Schema):
         )
 
     def may_agree(self, given: float, true: Floats) -> Bools:
-        """Narrow many true values down to the few that are worth asking `agrees` about. NaN is never one."""
+        """Narrow many true values down to the few that are worth asking `agrees` about. Only finite ones can be.
+
+        The reach is twice that of `agrees`, so that no value at its very bound is lost.
+        """
         by_rounding = np.maximum(10.0**-self.places, np.abs(true) * 10.0 ** (1 - self.digits))
         is_near: Bools = np.abs(true - given) <= 2 * (by_rounding if self.within is None else self.within) + _NOISE
         return is_near

@@ -25,10 +25,10 @@ from grader.questions.base import (
 )
 from grader.questions.metric_names import conventions_of, split_summary
 from grader.questions.metrics.marking import MetricsOutcome
+from grader.questions.metrics.mix_ups import MixUps
 from grader.questions.metrics.part import Part
 from grader.questions.metrics.ranging import (
     GapMarker,
-    MixUps,
     NamedPart,
     as_number,
     field_name,
@@ -329,7 +329,7 @@ class MetricsQuestion(Question, MetricsKeys):
             everyone[""] = ungrouped.part.mark(ungrouped.own(given, ()), context, scores, earlier).verdicts
         mix_ups = MixUps(everyone, self.plain_asks, context.tolerance, context.data[self.data].words)
         for each, outcome in marked:
-            mix_ups.name(each.names[-1], outcome.verdicts, each.own(given, self.plain_asks))
+            mix_ups.explain(each.names[-1], outcome.verdicts, each.own(given, self.plain_asks))
 
     def _mark_ranges(self, given: Given, context: Context, scores: StudentScores, earlier: Earlier) -> Outcome:
         whole, quiet = Outcome({}), replace(scores, with_figures=False)

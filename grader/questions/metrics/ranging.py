@@ -1,11 +1,8 @@
 """A question that is asked once for each of several models, splits, classes or groups, and the gaps between them."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, permutations
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from grader.questions.base import Given, Verdict, to_json_value
 from grader.questions.hints import tell, unexplained
@@ -101,38 +98,3 @@ class GapMarker(NamedTuple):
         ]
         tell({"value": verdict}, best_accounts(accounts, given, ["value"], lambda _, a, b: agrees(a, b)), self.words)
         return verdict
-
-
-class MixUps:
-    """Explains one part's wrong values by those of its siblings, or, under the name "", of all the groups together."""
-
-    def __init__(
-        self, parts: Mapping[str, Mapping[str, Verdict]], metrics: Collection[str], tolerance: Tolerance, words: Words
-    ) -> None:
-        self.names, self.tolerance, self.words = list(parts), tolerance, words
-        self.true = [{metric: as_number(verdict) for metric, verdict in each.items()} for each in parts.values()]
-        self.by_metric = {metric: np.array([each.get(metric) for each in self.true], float) for metric in metrics}
-
-    def _accounts(self, own_name: str, given: Given, wrong: Sequence[str]) -> Iterator[Account]:
-        """Try only the parts that have some value near a wrong one, since there may be hundreds."""
-        is_near = np.any([self.tolerance.may_agree(given[metric], self.by_metric[metric]) for metric in wrong], axis=0)
-        for place in np.flatnonzero(is_near).tolist():
-            if (name := self.names[place]) != own_name:
-                mistake = SUMMARY_MISTAKES["other-group" if name else "all-groups-together"]
-                yield Account(mistake, {metric: v for metric, v in self.true[place].items() if metric in wrong}, name)
-
-    def name(self, own_name: str, verdicts: Mapping[str, Verdict], given: Given) -> None:
-        wrong = [name for name in given if name in verdicts and verdicts[name].status == "incorrect"]
-        wrong = [name for name in wrong if isinstance(given[name], int | float) and given[name] not in (0, 1)]
-        accounts = self._accounts(own_name, given, wrong)
-        found = best_accounts(accounts, given, wrong, lambda _, mine, true: self.tolerance.agrees(mine, true))
-        # One value could fit by chance. It does not displace a cause that explains several, and joins one as weak.
-        causes = Counter(code for verdict in verdicts.values() for code in verdict.diagnoses)
-        for name, diagnoses in found.items():
-            earlier = verdicts[name]
-            if diagnoses and (len(diagnoses[0].explains) > 1 or not earlier.diagnoses):
-                tell(verdicts, {each: found[each] for each in diagnoses[0].explains}, self.words)
-            elif diagnoses and causes[earlier.diagnoses[0]] == 1:
-                mistake, detail = diagnoses[0].mistake, diagnoses[0].detail
-                earlier.message = f"{mistake.worded(self.words, detail)} Or else: {earlier.message}"
-                earlier.diagnoses = (mistake.code, *earlier.diagnoses)

@@ -66,7 +66,9 @@ class SelectionSettings(DataQuestion, MetricOptions):
     repeats: tuple[str, ...] = Field(
         default=(), description="Columns that each divide the rows afresh, by fold numbers or as train and validation."
     )
-    folds: int | None = Field(default=None, ge=2, description="How many folds students make, on data with `own_split`.")
+    folds: int | None = Field(
+        default=None, ge=2, description="How many folds students make in all repeats, on data with `own_split`."
+    )
     time_ordered: bool = Field(
         default=False, description="Each fold is predicted from earlier ones, so the first is only fitted on."
     )

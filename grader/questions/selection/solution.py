@@ -70,7 +70,8 @@ def stand_ins(question: SelectionSettings, data: Dataset, table: Rows, fit: Fit)
 def answer(question: SelectionSettings, data: Dataset, student: ModelStudent) -> dict[str, Any]:
     table, criterion = student.tables[question.data], question.criteria[0]
     kept = np.concatenate([table.of(split, question.where) for split in set(table.splits)])
-    rounds = [(layer, np.intersect1d(rows, kept)) for layer, rows, _ in _rounds(question, data, table)]
+    is_kept = np.isin(np.arange(len(table.labels)), kept)
+    rounds = [(layer, np.unique(rows[is_kept[rows]])) for layer, rows, _ in _rounds(question, data, table)]
     result: dict[str, Any] = {"criterion": criterion} if len(question.criteria) > 1 else {}
     merits = {}
     for name in question.candidates:

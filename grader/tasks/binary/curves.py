@@ -65,15 +65,17 @@ class Curve:
         across, up = (self.along[axis] for axis in AXES[self.name])
         is_met = ~self._turns()
         for x, y in set(zip(xs, ys, strict=True)):
-            if self.name != "roc" and x == 0 and y in (None, 0, 1):
-                continue  # Nothing is caught yet, and tools differ on the precision of that.
-            if x is None or y is None:
+            # Where nothing is caught yet, tools differ on the precision. A tiny recall is rounded to 0 as well.
+            may_be_the_start = self.name != "roc" and x == 0 and y in (None, 0, 1)
+            is_on_the_curve = False
+            if x is not None and y is not None:
+                margin = tolerance.margin(x)
+                near = slice(int(across.searchsorted(x - margin)), int(across.searchsorted(x + margin, "right")))
+                is_this = np.abs(up[near] - y) <= tolerance.margin(y)
+                is_met[near] |= is_this
+                is_on_the_curve = bool(is_this.any())
+            if not (is_on_the_curve or may_be_the_start):
                 return False
-            margin = tolerance.margin(x)
-            near = slice(int(across.searchsorted(x - margin)), int(across.searchsorted(x + margin, "right")))
-            if not (is_this := np.abs(up[near] - y) <= tolerance.margin(y)).any():
-                return False
-            is_met[near] |= is_this
         return bool(is_met.all())
 
     def read_off(self, axis: Axis, limit: float) -> tuple[float | None, float | None]:

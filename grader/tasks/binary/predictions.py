@@ -35,12 +35,18 @@ class BinaryReader(OutputReader):
         values = as_labels(self.table, column, self.data) if self.data.output == "label" else self.table.numbers(column)
         return self.checked(column, values, ANY_NUMBER if self.data.output == "score" else (0, 1))
 
+    def _are_labels(self, column: int, rows: Ints) -> bool:
+        """Look at these rows by themselves first, which rules most out before the whole column is read."""
+        if np.isnan(as_labels(self.table.take(rows), column, self.data)).any():
+            return False
+        return not np.isnan(as_labels(self.table, column, self.data)[rows]).any()
+
     def report_unread(self, column: int, unread: Ints) -> None:
         examples, line = self.joined.cite(unread, column)
         if self.data.output == "label":
             hint = causes.of_label(self.joined.cell(unread[0], column), self.data)
             self.joined.note("not-a-label", f"Found no label in {counted(len(unread), 'row')}: {examples}.", hint, line)
-        elif not np.isnan(as_labels(self.table, column, self.data)[unread]).any():
+        elif self._are_labels(column, unread):
             hint = f"{causes.USE_PROBA}, not predict(X)."
             self.joined.note("labels-not-scores", f"These are class labels: {examples}.", hint, line)
         else:

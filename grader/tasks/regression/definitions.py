@@ -42,7 +42,7 @@ def _squared_correlation(sample: "RegressionSample") -> float | None:
 
 
 def _median(values: Floats) -> float:
-    """Give what `np.median` does. That takes three times as long, and loads numpy's masked arrays."""
+    """Of one or more finite values. `np.median` takes twice as long, and loads numpy's masked arrays."""
     middle = [(len(values) - 1) // 2, len(values) // 2]
     low, high = np.partition(values, middle)[middle].tolist()
     return float(low + high) / 2

@@ -79,7 +79,7 @@ class Replay:
         self.ways = strictness(search_limits.comparison)
 
     def with_value(self: AnyReplay, value: float) -> AnyReplay:
-        """Replay another threshold, without finding the optimum again."""
+        """Replay another threshold, without finding the optimum again. That depends on no reported value."""
         other = type(self)(value, self.rule, self.search_limits, self.sweep)
         other.best_cuts, other.optimum = self.best_cuts, self.optimum
         return other

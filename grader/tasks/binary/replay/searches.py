@@ -33,7 +33,7 @@ class Family:
     label: str
     points: Callable[[Sweep], Floats]
     lists: Callable[[Sweep], Candidates] | None = None
-    """Needed only where the family has more than one list."""
+    """Needed only where the family has more than one list. Its `points` must be those above."""
     is_grid: bool = False
     suits_any_scores: bool = False
 
