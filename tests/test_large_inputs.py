@@ -53,6 +53,17 @@ def test_among_many_groups_a_real_mix_up_is_named(moved, decimals):
     assert "the value for 4" in " ".join(field.message for field in fields(answer(definition, q=written)).values())
 
 
+def test_among_many_groups_a_shifted_or_a_pooled_column_is_named_from_three_decimals():
+    rows = simulated(20_000)
+    definition, right = on(rows, metrics("roc_auc", by="site", split="test")), by_site(rows)
+    test, values = rows[rows["split"] == "test"], [round(each["roc_auc"], 3) for each in right.values()]
+    pooled = [round(sk.roc_auc_score(test["label"], test["score"]), 3)] * len(values)
+    for written, cause in ((values[1:] + values[:1], "other-group"), (pooled, "all-groups-together")):
+        marked = fields(answer(definition, q={"roc_auc": dict(zip(right, written, strict=True))})).values()
+        named = [cause in field.diagnoses for field in marked if field.status != "correct"]
+        assert len(named) > 40 and all(named)
+
+
 def test_a_curve_whose_first_peak_is_rounded_to_no_recall_is_right():
     labels = np.array([1, 0] + [1] * 3000 + [0] * 5)
     rows = pd.DataFrame({"score": np.linspace(0.99, 0.01, len(labels)), "label": labels})
@@ -65,14 +76,17 @@ def test_a_curve_whose_first_peak_is_rounded_to_no_recall_is_right():
 
 
 @pytest.mark.parametrize(("limit", "size"), [("values._LONGEST_CURVE", 100), ("limits.ANSWERS_BYTES", 5000)])
-def test_an_assignment_is_unsound_if_right_answers_are_too_long_to_read(monkeypatch, limit, size):
+def test_the_author_is_warned_if_right_answers_are_too_long_to_read(monkeypatch, limit, size):
     rows = simulated(900, ("train", "validation", "test")).rename(columns={"score": "feature"})
     curve = {"kind": "curve", "curve": "precision_recall", "split": "test"}
     definition = on(rows, curve, predictions="predictions.csv")
-    assert verify(definition, in_full=False).is_sound
+
+    def is_warned():
+        return any("could not be read" in remark.message for remark in verify(definition, in_full=False).remarks)
+
+    assert not is_warned()
     monkeypatch.setattr(f"grader.reading.{limit}", size)
-    remarks = verify(definition, in_full=False).remarks
-    assert any(remark.is_fault and "could not be read" in remark.message for remark in remarks)
+    assert is_warned()
 
 
 @pytest.mark.parametrize(("split", "said"), [("train", "training rows"), ("test", "test rows")])

@@ -20,7 +20,7 @@ from grader.questions.base import Question, QuestionContext
 from grader.records.data import MAIN, REFERENCE, Dataset, Floats
 from grader.records.errors import CourseError, UnsoundError
 from grader.records.report import FieldResult, Report
-from grader.records.submission import File, Submission
+from grader.records.submission import ANSWERS, File, Submission
 from grader.records.text import points
 from grader.render.terminal import Line, plain
 from grader.tasks.binary.mistakes.catalogue import NO_MODEL
@@ -173,11 +173,12 @@ def _shortfalls(assignment: Assignment, solved: Report) -> Iterator[Remark]:
 
 def _past_a_limit(solved: Report) -> Iterator[Remark]:
     """Find right answers that are too long to be read. A model with few distinct scores would hide that."""
-    faults = [finding.message for finding in solved.findings if finding.code == "too-large"]
-    faults += [field.message for result in solved.questions for field in result.fields if field.status == "unreadable"]
-    for fault in list(filter(None, faults))[:1]:
-        advice = "For a curve of so many rows, set `thresholds` or `at`."
-        yield Remark(True, "assignment", f"Right answers from a linear model could not be read. {fault} {advice}")
+    faults = [finding.message for finding in solved.findings if finding.code == "too-large" and finding.file == ANSWERS]
+    fields = (field for result in solved.questions for field in result.fields if field.max_score)
+    faults += [field.message for field in fields if field.status == "unreadable" and field.message]
+    for fault in faults[:1]:
+        advice = "Students must shorten a curve of so many rows. To spare them that, set `thresholds` or `at`."
+        yield Remark(False, "assignment", f"Right answers from a linear model could not be read. {fault} {advice}")
 
 
 def _verify_one(assignment: Assignment, verification: Verification, *, in_full: bool) -> None:

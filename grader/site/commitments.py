@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grader.engine.commitment import read_work
+from grader.engine.doubts import documents_among
 from grader.records.report import Finding
 from grader.site.models import Attempt
 from grader.site.standing import Standing
@@ -64,3 +65,9 @@ def differs_from_commitment(standing: Standing, attempt: Attempt) -> bool:
     if standing.commitment is None:
         return False
     return show_other_choices(read_work(standing.loaded(2), standing.submission(attempt, standing.commitment)).findings)
+
+
+def say_the_same(standing: Standing, one: Attempt, other: Attempt) -> bool:
+    """Tell whether two attempts have the same answers, and no document beside them that a marker might read."""
+    first, second = (read_work(standing.loaded(2), standing.submission(each, None)) for each in (one, other))
+    return first.answers.values == second.answers.values and not documents_among([*first.unread, *second.unread])

@@ -8,7 +8,7 @@ from django.utils import timezone
 from grader.records.text import listed
 from grader.site import uploads
 from grader.site.changes import RefusedError, change, log
-from grader.site.commitments import commitment_in, differs_from_commitment
+from grader.site.commitments import commitment_in, differs_from_commitment, say_the_same
 from grader.site.hints import mark_the_unmarked
 from grader.site.lookups import rows_with, save_fields
 from grader.site.models import Assignment, Attempt, AttemptState, Participant, Person, Query, Upload, Work
@@ -165,15 +165,14 @@ def hand_in(
 
 
 def _gives_way(standing: Standing, counted: Attempt, committed: Attempt) -> bool:
-    """A later attempt goes on counting if it adds an answer, or only corrects answers about the same predictions.
-
-    A correction that costs more for lateness does so only if it was chosen.
-    """
+    """A later attempt goes on counting if it adds an answer, or only corrects answers about the same predictions."""
     if counted.number <= committed.number:
         return counted != committed
     later, own = set(counted.answered), set(committed.answered)
-    is_dearer = standing.penalty(counted) > standing.penalty(committed) and standing.work.chosen_id != counted.id
-    return later < own or (later == own and (is_dearer or differs_from_commitment(standing, counted)))
+    if later != own:
+        return later < own
+    is_dearer = standing.penalty(counted) > standing.penalty(committed)
+    return differs_from_commitment(standing, counted) or (is_dearer and say_the_same(standing, counted, committed))
 
 
 def commit(standing: Standing, person: Person, attempt: Attempt) -> None:
@@ -189,11 +188,8 @@ def commit(standing: Standing, person: Person, attempt: Attempt) -> None:
             if faults or now.why_shut:
                 raise RefusedError(now.why_shut or f"Nothing was committed: {listed(faults)}. Mend that first.")
             _set_commitment(now, attempt, person)
-            counted = now.counted or attempt
-            if _gives_way(now, counted, attempt):
+            if now.counted and _gives_way(now, now.counted, attempt):
                 now.choose(attempt)
-            elif now.is_late(counted):
-                now.choose(counted)  # Or the next attempt would count, as the latest, whatever its penalty.
     standing.work = now.work
 
 

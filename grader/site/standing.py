@@ -56,11 +56,11 @@ def _without_superseded(attempts: Sequence[Attempt]) -> list[Attempt]:
 
 
 def _in_time_order(attempts: Sequence[Attempt]) -> list[Attempt]:
-    """Downloads can be uploaded in any order. An attempt with no time stays after those that were stored before it."""
+    """Downloads can be uploaded in any order. Any other attempt stays after all that were stored before it."""
     times, latest = {}, datetime.min.replace(tzinfo=dt_timezone.utc)
     for each in attempts:
-        times[each.number] = each.time or latest
-        latest = max(latest, times[each.number])
+        latest = max(latest, each.time or latest)
+        times[each.number] = each.time if each.time and each.author_id is None else latest
     return sorted(attempts, key=lambda each: times[each.number])
 
 
@@ -136,14 +136,13 @@ class Standing:
     def counted(self) -> Attempt | None:
         """The chosen one, else the latest on time, else the latest. An unusable one counts only for want of another."""
         usable = self.usable
-        # A choice gives way to a newer attempt that is on time, if only through a later extension.
-        newer = (each for each in usable if each.number > self.work.chosen_after)
-        chosen = next((each for each in usable if each.id == self.work.chosen_id), None)
-        if chosen and all(map(self.is_late, newer)):
-            return chosen
         candidates = _in_time_order(_without_superseded(usable or self.attempts))
         on_time = [each for each in candidates if not self.is_late(each)]
-        return next(reversed(on_time or candidates), None)
+        # A choice gives way to a newer attempt that is on time, if only through a later extension.
+        if on_time and on_time[-1].number > self.work.chosen_after:
+            return on_time[-1]
+        chosen = next((each for each in usable if each.id == self.work.chosen_id), None)
+        return chosen or next(reversed(on_time or candidates), None)
 
     def choose(self, attempt: Attempt) -> None:
         """Make an attempt count. Call it in a change."""

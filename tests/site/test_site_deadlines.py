@@ -444,27 +444,41 @@ def test_staff_hear_whom_a_new_time_makes_late(site):
     assert ["ann was here already and on time" in page for page in said] == [False, True, False]
 
 
-@pytest.mark.parametrize(("is_chosen", "mark"), [(False, 18), (True, 10)])
-def test_committing_the_less_late_attempt_makes_it_count_unless_the_other_was_chosen(site, is_chosen, mark):
+@pytest.mark.parametrize(("first_ranking", "mark"), [(None, 9), ("0.5", 7)], ids=["corrects nothing", "corrects"])
+def test_after_committing_a_later_attempt_counts_only_if_it_corrects_something(site, first_ranking, mark):
     ann, home = staged_class(site)
-    for days, files in ((1, RIGHT), (4, RIGHT | {"notes.log": "Later"})):
-        site.wait(days=days, minutes=1)
-        ann.hand_in(SCREEN, files=files)
-    if is_chosen:
-        ann.send(f"{home}attempts/2/choose")
+    first = dict.fromkeys(typed("ranking"), first_ranking) if first_ranking else typed("ranking")
+    for ranking, files in ((first, PREDICTIONS), (typed("ranking"), PREDICTIONS | {"notes.log": "Later"})):
+        site.wait(days=1, minutes=1)
+        ann.hand_in(SCREEN, ranking | typed("cutoff"), files)
     ann.send(f"{home}attempts/1/commit")
     assert site.grades(SCREEN) == {"ann": ("graded", mark)}
 
 
-@pytest.mark.parametrize(("days", "mark"), [(0, 18), (2, 14), (7, 9)])
-def test_after_a_late_commitment_a_report_counts_if_it_is_worth_its_penalty(site, days, mark):
-    ann, home = staged_class(site)
-    site.wait(days=1, minutes=1)
-    ann.hand_in(SCREEN, typed("ranking", "cutoff"), PREDICTIONS)
-    ann.send(f"{home}attempts/1/commit")
-    site.wait(days=days)
-    ann.hand_in(SCREEN, typed("ranking", "report", "shortfall"))
-    assert site.grades(SCREEN) == {"ann": ("graded", mark)} and on_the_site_and_by_batch(site, SCREEN)
+def test_late_uploads_count_in_the_order_of_their_times_too(site):
+    open_with_a_penalty(site)
+    site.add("ann")
+    for value, time, mark in ((1, "03 14:00", 0.5), (2, "03 13:00", 0.5), (1.0, "04 14:00", 0.25)):
+        upload(site, {"ann.json": {"q": value}}, at(time))
+        assert site.grades("a") == {"ann": ("graded", mark)}
+
+
+def test_an_upload_that_is_dated_ahead_gives_way_to_a_later_hand_in(site):
+    open_with_a_penalty(site)
+    ann = site.add("ann")
+    upload(site, {"ann.json": {"q": 2}}, at("01 19:00"))
+    ann.hand_in("a", {"q:value": "1"})
+    assert site.grades("a") == {"ann": ("graded", 1)}
+
+
+def test_an_older_download_undoes_no_choice(site):
+    open_with_a_penalty(site)
+    ann = site.add("ann")
+    for value, time in ((1, "01 10:00"), (2, "01 11:00")):
+        upload(site, {"ann.json": {"q": value}}, at(time))
+    site.instructor.send(site.about(ann), count="1")
+    upload(site, {"ann.json": {"q": 3}}, at("01 09:00"))
+    assert site.grades("a") == {"ann": ("graded", 1)}
 
 
 def test_an_extension_here_outweighs_a_platforms_word_that_work_is_late(site):

@@ -327,9 +327,10 @@ class MetricsQuestion(Question, MetricsKeys):
         if self.by:
             ungrouped = NamedPart((), marked[0][0].part.model_copy(update={"where": self.where}))
             everyone[""] = ungrouped.part.mark(ungrouped.own(given, ()), context, scores, earlier).verdicts
-        mix_ups = MixUps(everyone, self.plain_asks, context.tolerance, context.data[self.data].words)
+        written = {each.names[-1]: each.own(given, self.plain_asks) for each, _ in marked}
+        mix_ups = MixUps(everyone, written, self.plain_asks, context.tolerance, context.data[self.data].words)
         for each, outcome in marked:
-            mix_ups.explain(each.names[-1], outcome.verdicts, each.own(given, self.plain_asks))
+            mix_ups.explain(each.names[-1], outcome.verdicts)
 
     def _mark_ranges(self, given: Given, context: Context, scores: StudentScores, earlier: Earlier) -> Outcome:
         whole, quiet = Outcome({}), replace(scores, with_figures=False)
