@@ -1,4 +1,4 @@
-"""Writes simulated work that is large in one way only: variants, questions, columns, essays, classes or groups."""
+"""Writes simulated work that is large in one way only, such as in its variants, questions, columns or essays."""
 
 import json
 import subprocess
@@ -109,3 +109,20 @@ def groups(folder: Path, count: int, seed: int) -> None:
     write_assignment(folder / "course", "speed", {"file": "d.csv", "predictions": "predictions.csv"}, asked, table)
     fields = [f"{name}_{metric}" for name in names for metric in ask]
     _guessing_class(folder, fields, ids, rng, lambda: {"probability": expit(rng.normal(logit, 0.6))})
+
+
+def untidy(folder: Path, rows: int, seed: int) -> None:
+    """Write one student's predictions in four ways."""
+    rng, ids = np.random.default_rng(seed), [f"{row:07d}" for row in range(rows)]
+    clean = pd.DataFrame({"id": ids, "probability": rng.random(rows)})
+    table = pd.DataFrame({"id": ids, "label": (rng.random(rows) < clean["probability"]).astype(int)})
+    asked = [{"id": "auc", "kind": "metrics", "ask": ["roc_auc"]}]
+    write_assignment(folder / "course", "speed", {"file": "d.csv", "predictions": "predictions.csv"}, asked, table)
+    texts = {
+        "clean": clean.to_csv(index=False),
+        "three bad cells": clean.assign(probability=clean["probability"].mask(clean.index < 3)).to_csv(index=False),
+        "decimal commas": clean.to_csv(index=False, sep=";", decimal=","),
+        "ids without their zeros": clean.assign(id=range(rows)).to_csv(index=False),
+    }
+    for name, text in texts.items():
+        (_hand_in(folder / name, 0, {"auc": 0.833}) / "predictions.csv").write_text(text)

@@ -114,6 +114,12 @@ class Bench(Timer):
                 self.time(f"grade, {rows:,} rows, {name}", "grade", *assignment, source / student)
             print(f"the floor: {self.medians(_floor(script, source / 's00004'))[0]}", flush=True)
 
+    def untidy(self) -> None:
+        for rows in (50_000, 500_000):
+            place = self.corner("untidy", rows)
+            for work in sorted(place.glob("*/s00000")):
+                self.time(f"grade, {rows:,} rows, {work.parent.name}", "grade", *_speed(place), work)
+
     def essays(self) -> None:
         for students in (500, 5000):
             self.batch(f"a rerun with {students:,} essays", self.corner("essays", students), again=True)
@@ -171,6 +177,7 @@ PARTS = [
     "questions",
     "columns",
     "rows",
+    "untidy",
     "essays",
     "scale",
     "commands",
