@@ -207,6 +207,10 @@ def _notes(standing: Standing, automatic: Automatic | None) -> Iterator[tuple[To
         points = f" Their hints showed {late.checked} and {counted.checked}." if counted.checked else ""
         step = f"On the student's page, you can make attempt {late.number} count."
         yield "attempt", f"Attempt {late.number} is late, and attempt {counted.number} counts.{points} {step}"
+    if earlier := standing.passed_over_as_earlier:
+        points = f" Their hints showed {counted.checked} and {earlier.checked}." if counted.checked else ""
+        message = f"Attempt {counted.number} counts as the latest, but attempt {earlier.number} was less late."
+        yield "attempt", f"{message}{points} On the student's page, you can make attempt {earlier.number} count."
     if automatic and show_other_choices(automatic.report.findings):
         message = f"Attempt {counted.number} has other predictions or choices than the committed ones"
         yield "commitment", f"{message}, which were marked. To let the student change them, reopen the commitment."

@@ -178,9 +178,18 @@ class Standing:
 
     @property
     def passed_over_as_late(self) -> Attempt | None:
-        """Give the last usable attempt, if it is late and another counts."""
-        last = self.last_usable
+        """Give the latest usable attempt, if it is late and another counts."""
+        last = next(reversed(_in_time_order(self.usable)), None)
         return last if last and last != self.counted and self.is_late(last) else None
+
+    @property
+    def passed_over_as_earlier(self) -> Attempt | None:
+        """Give the attempt that costs least for lateness, if one that costs more counts only as the latest."""
+        if (counted := self.counted) is None or counted.id == self.work.chosen_id or not self.is_late(counted):
+            return None
+        timed = [each for each in reversed(self.usable) if each.time]
+        cheapest = min(timed, key=self.penalty, default=counted)
+        return cheapest if self.penalty(cheapest) < self.penalty(counted) else None
 
     def dropped_by(self, attempt: Attempt) -> str:
         """Say which questions an earlier attempt answered, and this one leaves blank."""

@@ -487,3 +487,26 @@ def test_an_extension_here_outweighs_a_platforms_word_that_work_is_late(site):
     for name, value, day in (("nameof_12345_998", 2, 1), ("nameof_LATE_12345_999", 1, 3)):
         upload(site, {f"{name}_answers.json": {"q": value}}, f"student,Submitted\n12345,2027-03-0{day} 13:00\n")
     assert on_the_site_and_by_batch(site) == {"12345": ("graded", "1")}
+
+
+@pytest.mark.parametrize(("days", "mark", "is_told"), [(0, 18, False), (7, 4, True)])
+def test_staff_hear_when_the_latest_attempt_costs_more_than_an_earlier_one(site, days, mark, is_told):
+    ann, home = staged_class(site)
+    site.wait(days=1, minutes=1)
+    ann.hand_in(SCREEN, typed("ranking", "cutoff"), PREDICTIONS)
+    ann.send(f"{home}attempts/1/commit")
+    site.wait(days=days)
+    ann.hand_in(SCREEN, typed("ranking", "report", "shortfall"))
+    assert site.grades(SCREEN) == {"ann": ("graded", mark)}
+    assert ("attempt 1 was less late" in site.instructor.read(f"/staff/{SCREEN}/results/")) == is_told
+    assert ("with a late attempt" in site.instructor.read(f"/staff/{SCREEN}/publish/")) == is_told
+    site.instructor.send(site.about(ann, SCREEN), count="1")
+    assert site.grades(SCREEN) == {"ann": ("graded", 9)}
+
+
+def test_staff_hear_of_a_late_upload_whichever_download_came_first(site):
+    open_with_a_penalty(site)
+    site.add("ann")
+    for value, time in ((1, "03 13:00"), (2, "01 13:00")):
+        upload(site, {"ann.json": {"q": value}}, at(time))
+    assert "Attempt 1 is late, and attempt 2 counts" in site.instructor.read("/staff/a/results/")
