@@ -37,7 +37,11 @@ def _counts_though_late(standing: Standing, attempt: Attempt, hints: View) -> bo
         return False
     # The other is marked afresh, since committing opens questions that need only the predictions.
     _, earlier = _report_on(standing, counted)
-    return (hints.score or 0) - (view(earlier, "live").score or 0) > cost
+    gain = (hints.score or 0) - (view(earlier, "live").score or 0)
+    if standing.is_late(counted):
+        # The latest would count if none were chosen, so what hints cannot score has the benefit of the doubt.
+        gain += sum(q.unchecked for q in hints.questions if q.id in attempt.answered and q.id not in counted.answered)
+    return gain > cost
 
 
 def _state_after(report: Report, standing: Standing, attempt: Attempt, submission: Submission) -> AttemptState:

@@ -28,6 +28,13 @@ class Imported(NamedTuple):
     left_out: list[str]
     made_late: list[str]
     """A corrected time cannot be told from the same files handed in twice, so staff hear whom it costs."""
+    outranked: list[str]
+    """Those whose upload is new or has a new time, and gives way to a later or a chosen attempt."""
+
+
+class _Effect(NamedTuple):
+    is_made_late: bool
+    is_outranked: bool
 
 
 def _known_people() -> list[people.Person]:
@@ -78,17 +85,23 @@ def _correct(standing: Standing, attempt: Attempt, time: datetime | None, by: Pe
         log(by, what, assignment=standing.assignment, about=about, before=before[0], after=time or "late")
 
 
-def _add_new(standing: Standing, files: uploads.Files, time: datetime | None, *, is_called_late: bool) -> None:
+def _add_new(standing: Standing, files: uploads.Files, time: datetime | None, *, is_called_late: bool) -> Attempt:
     was_late = standing.counted is not None and standing.is_late(standing.counted)
     attempt = add_attempt(standing, files, None, time, is_called_late=is_called_late)
     if was_late and standing.assignment.late_per_day and not attempt.time and not attempt.is_called_late:
         raise RefusedError('It has no time, and would replace late work. Give the roster a column "Submitted".')
     if differs_from_commitment(standing, attempt):
         raise RefusedError("They have committed to other predictions or choices. Reopen that first.")
+    return attempt
 
 
-def _add(assignment: Assignment, entry: Entry, by: Person) -> bool:
-    """Tell whether this gave a late time to files that had come with one that was on time."""
+def _is_outranked(standing: Standing, attempt: Attempt) -> bool:
+    """Tell an attempt that another counts in place of, for some other reason than that it is late."""
+    counted = standing.counted
+    return counted is not None and counted != attempt and (standing.is_late(counted) or not standing.is_late(attempt))
+
+
+def _add(assignment: Assignment, entry: Entry, by: Person) -> _Effect:
     submission = entry.submission
     assert submission is not None
     if entry.left_behind or (entry.unread_time and assignment.due):
@@ -103,12 +116,14 @@ def _add(assignment: Assignment, entry: Entry, by: Person) -> bool:
     with change():
         work = _work_for(assignment, [_person_for(each, by) for each in entry.people], entry.team)
         standing = standing_of_work(work, assignment)
-        if (attempt := _uploaded_before(standing, files)) is None:
-            _add_new(standing, files, time, is_called_late=submission.late)
-            return False
-        was_on_time = attempt.time is not None and not standing.is_late(attempt)
-        _correct(standing, attempt, time, by, is_called_late=submission.late)
-        return was_on_time and standing.is_late(attempt)
+        if attempt := _uploaded_before(standing, files):
+            was_on_time, time_before = not standing.is_late(attempt), attempt.time
+            _correct(standing, attempt, time, by, is_called_late=submission.late)
+            is_made_late, is_news = was_on_time and standing.is_late(attempt), attempt.time != time_before
+        else:
+            attempt = _add_new(standing, files, time, is_called_late=submission.late)
+            is_made_late, is_news = False, True
+        return _Effect(is_made_late, is_news and _is_outranked(standing, attempt))
 
 
 def import_download(assignment: Assignment, by: Person, source: Path, roster_path: Path | None) -> Imported:
@@ -122,7 +137,7 @@ def import_download(assignment: Assignment, by: Person, source: Path, roster_pat
         for listed_person in roster.people if roster else ():
             _person_for(listed_person, by)
     left_out, added = [concern.message for concern in matching.concerns if concern.topic == "stray"], 0
-    made_late = []
+    made_late, outranked = [], []
     for entry in (entry for entry in matching.entries if entry.submission):
         try:
             if holds := [hold for person in entry.people for hold in matching.holds.get(person.ids[0], ())]:
@@ -131,8 +146,11 @@ def import_download(assignment: Assignment, by: Person, source: Path, roster_pat
                     .message.replace(" was graded,", " is there,")
                     .replace("pass --groups with", "give the roster a column Group with")
                 )
-            if _add(assignment, entry, by):
+            effect = _add(assignment, entry, by)
+            if effect.is_made_late:
                 made_late.append(entry.student)
+            if effect.is_outranked:
+                outranked.append(entry.student)
             added += 1
         except (RefusedError, UnreadableError) as error:
             left_out.append(f"The work of {entry.student} was not taken in. {error}")
@@ -140,4 +158,4 @@ def import_download(assignment: Assignment, by: Person, source: Path, roster_pat
         follow_the_roster()
         Assignment.objects.filter(id=assignment.id).update(left_out=left_out[:500])
         log(by, "Uploaded a download", assignment=assignment, after=f"{added:,} taken in, {len(left_out):,} left out")
-    return Imported(added, left_out, made_late)
+    return Imported(added, left_out, made_late, outranked)

@@ -49,19 +49,24 @@ def group_name(work: Work) -> str:
     return f"group {work.group}" if work.group else ""
 
 
-def _without_superseded(attempts: Sequence[Attempt]) -> list[Attempt]:
-    """An attempt with no time is only taken to be on time, so it gives way to a later upload that has a time."""
-    last_timed = max((each.number for each in attempts if each.time and each.author_id is None), default=0)
-    return [each for each in attempts if each.time or each.number > last_timed]
-
-
 def _in_time_order(attempts: Sequence[Attempt]) -> list[Attempt]:
     """Downloads can be uploaded in any order. Any other attempt stays after all that were stored before it."""
-    times, latest = {}, datetime.min.replace(tzinfo=dt_timezone.utc)
+    times: dict[int, datetime] = {}
+    next_hand_in = datetime.max.replace(tzinfo=dt_timezone.utc)
+    for each in reversed(attempts):
+        if each.time:
+            times[each.number] = min(each.time, next_hand_in)
+            next_hand_in = next_hand_in if each.author_id is None else times[each.number]
+    latest = datetime.min.replace(tzinfo=dt_timezone.utc)
     for each in attempts:
-        latest = max(latest, each.time or latest)
-        times[each.number] = each.time if each.time and each.author_id is None else latest
+        latest = max(latest, times.setdefault(each.number, latest))
     return sorted(attempts, key=lambda each: times[each.number])
+
+
+def _without_superseded(in_order: Sequence[Attempt]) -> list[Attempt]:
+    """An attempt with no time is only taken to be on time, so it gives way to a later upload that has a time."""
+    last_timed = max((place for place, each in enumerate(in_order) if each.time and each.author_id is None), default=0)
+    return [each for place, each in enumerate(in_order) if each.time or place >= last_timed]
 
 
 @dataclass
@@ -136,7 +141,7 @@ class Standing:
     def counted(self) -> Attempt | None:
         """The chosen one, else the latest on time, else the latest. An unusable one counts only for want of another."""
         usable = self.usable
-        candidates = _in_time_order(_without_superseded(usable or self.attempts))
+        candidates = _without_superseded(_in_time_order(usable or self.attempts))
         on_time = [each for each in candidates if not self.is_late(each)]
         # A choice gives way to a newer attempt that is on time, if only through a later extension.
         if on_time and on_time[-1].number > self.work.chosen_after:

@@ -3,9 +3,12 @@
 import random
 
 import pytest
-from kit import built_in, course, example, zipped
+from kit import ROOT, built_in, course, example, write, zipped
 from test_site_changes import SCREEN, by_token, on_the_site_and_by_batch
 from test_site_students import NUMBER, RIGHT, has_test_labels, typed
+
+from grader.course.definition import load_definition
+from grader.course.folder import Course
 
 PREDICTIONS = {"predictions.csv": RIGHT["predictions.csv"]}
 REOPEN = {"action": "reopen", "reopening-why": "They asked"}
@@ -407,8 +410,9 @@ def at(time):
         [(1, "01 14:00"), (2, "01 13:00")],
         [(1, None), (1.0, "03 13:00"), (1, "01 13:00")],
         [(2, "01 13:00"), (1, None)],
+        [(2, "01 10:00"), (1, None), (3, "01 09:00")],
     ],
-    ids=["back to earlier files", "the older download last", "a time given afterwards", "no time, and stored last"],
+    ids=["back to earlier files", "the older last", "a time afterwards", "no time, stored last", "no time, then older"],
 )
 def test_uploads_count_in_the_order_of_their_times(site, uploads):
     open_with_a_penalty(site)
@@ -437,10 +441,11 @@ def test_an_unusable_upload_lifts_no_penalty(site):
     assert site.grades("a") == {"ann": ("graded", 0.5)}
 
 
-def test_staff_hear_whom_a_new_time_makes_late(site):
+@pytest.mark.parametrize("first", ["01 13:00", None])
+def test_staff_hear_whom_a_new_time_makes_late(site, first):
     open_with_a_penalty(site)
     site.add("ann")
-    said = [upload(site, {"ann.json": {"q": 1}}, at(time)) for time in ("01 13:00", "03 13:00", "04 13:00")]
+    said = [upload(site, {"ann.json": {"q": 1}}, at(time)) for time in (first, "03 13:00", "04 13:00")]
     assert ["ann was here already and on time" in page for page in said] == [False, True, False]
 
 
@@ -510,3 +515,44 @@ def test_staff_hear_of_a_late_upload_whichever_download_came_first(site):
     for value, time in ((1, "03 13:00"), (2, "01 13:00")):
         upload(site, {"ann.json": {"q": value}}, at(time))
     assert "Attempt 1 is late, and attempt 2 counts" in site.instructor.read("/staff/a/results/")
+
+
+def test_a_new_time_for_one_upload_moves_no_other_attempt(site):
+    open_with_a_penalty(site)
+    ann = site.add("ann")
+    upload(site, {"ann.json": {"q": 3}})
+    ann.hand_in("a", {"q:value": "2"})
+    site.wait(days=3)
+    for value, time in ((1, "01 16:00"), (3, "03 13:00")):
+        upload(site, {"ann.json": {"q": value}}, at(time))
+        assert site.grades("a") == {"ann": ("graded", 1)}
+
+
+@pytest.mark.parametrize(("time", "mark"), [("01 11:59", 0), ("01 12:01", 1)])
+def test_staff_hear_at_once_if_an_upload_is_older_than_the_attempt_that_counts(site, time, mark):
+    open_with_a_penalty(site)
+    site.add("ann").hand_in("a", {"q:value": "2"})
+    said = [upload(site, {"ann.json": {"q": 1}}, at(time)) for _ in range(2)]
+    assert ["For ann, a later or a chosen attempt counts" in page for page in said] == [mark == 0, False]
+    assert site.grades("a") == {"ann": ("graded", mark)}
+
+
+def test_a_later_essay_counts_after_the_less_late_of_two_attempts_was_committed(site):
+    from sitekit import DUE
+
+    additions = {
+        f"assignments/{SCREEN}.toml": '\n[[question]]\nid = "essay"\nkind = "text"\nprompt = "Discuss."\n',
+        f"rubrics/{SCREEN}.toml": "\n[question.essay]\npoints = 20\n",
+        "fixtures/cancer.csv": "",
+    }
+    folder = write("own", {name: (ROOT / name).read_bytes() + more.encode() for name, more in additions.items()})
+    site.open(load_definition(Course(folder.resolve()), SCREEN), due=DUE, late_per_day=0.1)
+    ann = site.add("ann")
+    for files in (PREDICTIONS, PREDICTIONS | {"model.py": "x = 1"}):
+        site.wait(days=1, minutes=1)
+        ann.hand_in(SCREEN, typed("ranking", "cutoff"), files)
+    ann.send(f"/a/{SCREEN}/attempts/1/commit")
+    assert site.grades(SCREEN) == {"ann": ("graded", 7)}
+    site.wait(days=1)
+    ann.hand_in(SCREEN, typed("ranking", "report", "shortfall") | {"essay:text": "Because."})
+    assert site.grades(SCREEN) == {"ann": ("pending", 8)}

@@ -131,7 +131,8 @@ def publish(request: Request, slug: str) -> HttpResponse:
         message = "Marks are published." if is_published else "Marks are hidden again. The assignment stays closed."
         return pages.done(request, message, "overview", slug)
     state, extended = _state(assignment), opening.running_extensions(assignment)
-    with_late_work = sum(concern.topic == "attempt" for concern in results.class_results(assignment).concerns)
+    concerns = results.class_results(assignment).concerns
+    with_late_work = len({concern.who for concern in concerns if concern.topic == "attempt"})
     return page(request, "staff/publish.html", extended=extended, with_late_work=with_late_work, **state)
 
 

@@ -34,6 +34,11 @@ def transfers(request: Request, slug: str) -> HttpResponse:
                     f" The work of {listed(taken.made_late, most=20)} was here already and on time, and is now late. "
                     "If they only handed in the same files twice, upload those again with the earlier time."
                 )
+            if taken.outranked:
+                message += (
+                    f" For {listed(taken.outranked, most=20)}, a later or a chosen attempt counts in place of this "
+                    "upload. You can change that on the student's page."
+                )
             return pages.done(request, message, "overview", slug)
     if gradebook.is_valid():
         values = gradebook.cleaned_data
