@@ -28,7 +28,7 @@ def _counts_though_late(standing: Standing, attempt: Attempt, hints: View) -> bo
     counted = standing.counted
     if counted is None or counted == attempt or attempt is not standing.attempts[-1] or standing.why_shut:
         return False
-    if attempt.author_id is None and attempt.time and counted.time and attempt.time < counted.time:
+    if attempt.is_from_a_download and attempt.time and counted.time and attempt.time < counted.time:
         return False  # It is from an older download.
     cost = standing.penalty(attempt) - standing.penalty(counted)
     if standing.is_late(counted) and cost <= 0:

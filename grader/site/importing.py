@@ -70,7 +70,7 @@ def _work_for(assignment: Assignment, members: list[Person], team: str) -> Work:
 
 
 def _uploaded_before(standing: Standing, files: uploads.Files) -> Attempt | None:
-    by_digest = {each.digest: each for each in standing.attempts if each.author_id is None}
+    by_digest = {each.digest: each for each in standing.attempts if each.is_from_a_download}
     return by_digest.get(uploads.digest_of(uploads.packed(files))) if by_digest else None
 
 

@@ -140,6 +140,11 @@ class Attempt(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["work", "number"], name="one_number")]
 
+    @property
+    def is_from_a_download(self) -> bool:
+        """Such an attempt has no author. Nor has one whose author was removed from the site."""
+        return self.author_id is None
+
 
 class Upload(models.Model):
     attempt = models.OneToOneField(Attempt, models.CASCADE, primary_key=True)

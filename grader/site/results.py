@@ -31,6 +31,7 @@ from grader.site.models import (
     Answer,
     AnswerUse,
     Assignment,
+    Attempt,
     AttemptState,
     AutomaticReport,
     Mark,
@@ -203,14 +204,17 @@ def _list_for_markers(standing: Standing, automatic: Automatic | None, summaries
 def _notes(standing: Standing, automatic: Automatic | None) -> Iterator[tuple[Topic, str]]:
     if (counted := standing.counted) is None:
         return
+
+    def offering(other: Attempt, reason: str, hints: str) -> tuple[Topic, str]:
+        points = f" Their hints showed {hints}." if counted.checked else ""
+        return "attempt", f"{reason}{points} On the student's page, you can make attempt {other.number} count."
+
     if late := standing.passed_over_as_late:
-        points = f" Their hints showed {late.checked} and {counted.checked}." if counted.checked else ""
-        step = f"On the student's page, you can make attempt {late.number} count."
-        yield "attempt", f"Attempt {late.number} is late, and attempt {counted.number} counts.{points} {step}"
+        reason = f"Attempt {late.number} is late, and attempt {counted.number} counts."
+        yield offering(late, reason, f"{late.checked} and {counted.checked}")
     if earlier := standing.passed_over_as_earlier:
-        points = f" Their hints showed {counted.checked} and {earlier.checked}." if counted.checked else ""
-        message = f"Attempt {counted.number} counts as the latest, but attempt {earlier.number} was less late."
-        yield "attempt", f"{message}{points} On the student's page, you can make attempt {earlier.number} count."
+        reason = f"Attempt {counted.number} counts as the latest, but attempt {earlier.number} was less late."
+        yield offering(earlier, reason, f"{counted.checked} and {earlier.checked}")
     if automatic and show_other_choices(automatic.report.findings):
         message = f"Attempt {counted.number} has other predictions or choices than the committed ones"
         yield "commitment", f"{message}, which were marked. To let the student change them, reopen the commitment."

@@ -56,16 +56,20 @@ def _in_time_order(attempts: Sequence[Attempt]) -> list[Attempt]:
     for each in reversed(attempts):
         if each.time:
             times[each.number] = min(each.time, next_hand_in)
-            next_hand_in = next_hand_in if each.author_id is None else times[each.number]
+            if not each.is_from_a_download:
+                next_hand_in = times[each.number]
     latest = datetime.min.replace(tzinfo=dt_timezone.utc)
     for each in attempts:
-        latest = max(latest, times.setdefault(each.number, latest))
+        if not each.time:
+            times[each.number] = latest
+        latest = max(latest, times[each.number])
     return sorted(attempts, key=lambda each: times[each.number])
 
 
 def _without_superseded(in_order: Sequence[Attempt]) -> list[Attempt]:
     """An attempt with no time is only taken to be on time, so it gives way to a later upload that has a time."""
-    last_timed = max((place for place, each in enumerate(in_order) if each.time and each.author_id is None), default=0)
+    timed_uploads = [place for place, each in enumerate(in_order) if each.time and each.is_from_a_download]
+    last_timed = max(timed_uploads, default=0)
     return [each for place, each in enumerate(in_order) if each.time or place >= last_timed]
 
 
